@@ -1,0 +1,1 @@
+"""Rules that grade an answer and mark its exact tokens, with no model."""
