@@ -1,0 +1,1 @@
+"""From a data set, known or a user's own, to one clean table of questions."""
