@@ -2,8 +2,10 @@
 
 import re
 import unicodedata
+from bisect import bisect_left
 from collections.abc import Sequence
 from functools import lru_cache
+from operator import attrgetter
 from typing import NamedTuple
 
 Span = tuple[int, int]
@@ -17,7 +19,7 @@ def word_list(words: str) -> frozenset[str]:
 ARTICLES = word_list("a an the")
 AUXILIARIES = word_list("""
     am is are was were be been being do does did has have had having can could will would shall
-    should might must isnt arent wasnt werent dont doesnt didnt hasnt havent hadnt cant cannot
+    should may might must isnt arent wasnt werent dont doesnt didnt hasnt havent hadnt cant cannot
     couldnt wont wouldnt
 """)
 QUESTION_WORDS = word_list("who whom whose what which when where why how")
@@ -26,7 +28,7 @@ PREPOSITIONS = word_list("""
     through against among within without upon per than since until around near
 """)
 PRONOUNS = word_list("""
-    i im me my we our you your he him his she her it its they them their this that these those
+    i im me my we us our you your he him his she her it its they them their this that these those
     there 's
 """)
 # With no capitals or spaces, only particles part one Chinese or Japanese name from the next.
@@ -43,9 +45,12 @@ FUNCTION_WORDS = (
         any some such many much more most other ever very only just then
     """)
 )
-MONTHS = tuple(
-    "january february march april may june july august september october november december".split()  # noqa: SIM905
-)
+_MONTH_NAMES = """
+    january february march april may june july august september october november december
+"""
+MONTHS = {spelling: month for month in _MONTH_NAMES.split() for spelling in (month, month[:3])} | {
+    "sept": "september"
+}
 
 _CARDINALS = """
     zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
@@ -79,7 +84,9 @@ _UNSPACED = (
 def _word_pattern(letters: str) -> str:
     return rf"""
         (?:[A-Za-z]\.){{2,8}}  # U.S.
-        | \d++(?:,\d{{3}}(?!\d))*+(?:\.\d++)?+(?:(?:st|nd|rd|th|s)\b)?  # 1,000.5, 4th, 1990s
+        | (?:(?<![^\s(])[-−])?\d++(?:,\d{{3}}(?!\d))*+(?:[./]\d++)?+  # -1,000.5 and 1/2
+          (?:(?:st|nd|rd|th|['’]?s)\b)?  # 4th, 1990s
+        | [A-Z](?:\+\+|[\#♯♭])  # C++, F♯
         | {letters}(?:['’](?![sS]\b){letters})*+  # O'Brien, don't
         | (?<=[\w.])['’][sS]\b
     """
@@ -94,10 +101,9 @@ _ANY_WORD = re.compile(
 # Accents go, with the letters that Unicode does not decompose. Other scripts' marks are vowels.
 _PLAIN_LETTERS = str.maketrans(
     dict.fromkeys([*map(chr, range(0x300, 0x370)), "'", "’", ","], "")
-    | {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "þ": "th", "ı": "i", "æ": "ae", "œ": "oe"}
+    | {"−": "-", "ø": "o", "ł": "l", "đ": "d", "ð": "d", "þ": "th", "ı": "i", "æ": "ae", "œ": "oe"}
 )
-_NUMERAL = re.compile(r"(\d+(?:\.\d+)?)(?:st|nd|rd|th)?")
-_MONTH_ABBREVIATIONS = {month[:3]: month for month in MONTHS} | {"sept": "september"}
+_NUMERAL = re.compile(r"(-?\d+(?:\.\d+)?)(?:st|nd|rd|th)?")
 
 
 class Form(NamedTuple):
@@ -116,6 +122,8 @@ class Word(NamedTuple):
     start: int
     end: int
     form: Form
+    gap: str
+    """The text between the previous word and this one."""
 
 
 @lru_cache(maxsize=1 << 17)
@@ -123,7 +131,8 @@ def form_of(word: str) -> Form:
     if word in ("'s", "’s", "'S", "’S"):
         return Form("'s", "'s", function=True, capitalised=False, number=False)
     folded = unicodedata.normalize("NFKD", word).casefold().translate(_PLAIN_LETTERS)
-    if not word[0].isdigit():
+    numeral = not word[0].isalpha()
+    if not numeral:
         folded = folded.replace(".", "")
     acronym = len(word) > 1 and word.isupper()
     return Form(
@@ -131,7 +140,7 @@ def form_of(word: str) -> Form:
         _key(folded),
         function=folded in FUNCTION_WORDS and not acronym,
         capitalised=word[0].isupper(),
-        number=word[0].isdigit() or folded in NUMBER_WORDS or folded in SCALE_WORDS,
+        number=numeral or folded in NUMBER_WORDS or folded in SCALE_WORDS,
     )
 
 
@@ -159,8 +168,20 @@ def split_forms(text: str) -> list[Form]:
 
 
 def split_words(text: str) -> list[Word]:
-    return [Word(*found.span(), form_of(found[0])) for found in _pattern_for(text).finditer(text)]
+    words = []
+    previous_end = 0
+    for found in _pattern_for(text).finditer(text):
+        start, end = found.span()
+        words.append(Word(start, end, form_of(found[0]), text[previous_end:start]))
+        previous_end = end
+    return words
 
 
 def span_of(words: Sequence[Word]) -> Span:
     return words[0].start, words[-1].end
+
+
+def words_within(words: Sequence[Word], span: Span) -> range:
+    """The indices of the words that start inside a span."""
+    first, stop = (bisect_left(words, edge, key=attrgetter("start")) for edge in span)
+    return range(first, stop)

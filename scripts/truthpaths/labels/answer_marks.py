@@ -1,0 +1,224 @@
+"""Mark the entity in a response that answers the question."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import groupby, islice
+
+from truthpaths.labels.asking import Wanted, choice_in, wanted_by
+from truthpaths.labels.phrases import (
+    Kind,
+    Phrase,
+    find_phrases,
+    is_joined,
+    opens_sentence,
+    quotations,
+)
+from truthpaths.labels.refusals import answer_start
+from truthpaths.labels.words import (
+    ARTICLES,
+    AUXILIARIES,
+    PREPOSITIONS,
+    Form,
+    Span,
+    Word,
+    span_of,
+    split_words,
+    word_list,
+    words_within,
+)
+
+# A candidate's score is its kind's fit to the question, plus cues, less its distance from the start.
+_FIT = {
+    Wanted.PERSON: {Kind.NAME: 6, Kind.TERM: 0, Kind.NUMBER: -3, Kind.DATE: -3},
+    Wanted.PLACE: {Kind.NAME: 4, Kind.TERM: 0, Kind.NUMBER: -3, Kind.DATE: -3},
+    Wanted.DATE: {Kind.NAME: 0, Kind.TERM: 0, Kind.NUMBER: 1, Kind.DATE: 7},
+    Wanted.NUMBER: {Kind.NAME: 0, Kind.TERM: 0, Kind.NUMBER: 7, Kind.DATE: 2},
+    Wanted.YES_OR_NO: {Kind.NAME: 2, Kind.TERM: 0, Kind.NUMBER: 0, Kind.DATE: 0},
+    Wanted.ANYTHING: {Kind.NAME: 2, Kind.TERM: 0, Kind.NUMBER: 0.5, Kind.DATE: -0.5},
+}
+_INTRODUCED = 2.0
+_OBJECT = 1.0
+_RESTATES = -2.0
+_ASIDE = -3.0
+_HEADING = -4.0
+_DATES_THE_CLAIM = -6.0
+_MODIFIES = -4.0
+_PER_CANDIDATE = -0.5
+_PER_SENTENCE = -2.0
+
+_INTRODUCERS = word_list("is are was were be called named as")
+_LEAD_INS = word_list("answer sure according based well yes here question correct")
+_FRAMING_WORDS = word_list("""
+    answer name term word type kind form part include think believe maybe perhaps often now still
+    known made found written born held given taken sung won built used best
+""")
+_VERBAL_ENDING = re.compile(r".[^e]ed|[au]lly|.[bdegknrst]ly")
+_NATIONALITY_ENDINGS = ("an", "ish", "ese", "ch", "ic")
+_MAX_BARE_ANSWER_WORDS = 6
+_MAX_CANDIDATES = 12
+
+
+def answer_span(question: str, response: str) -> Span | None:
+    """The entity that answers, or None if the response refuses or adds nothing to the question."""
+    start = answer_start(response)
+    if start is None:
+        return None
+    span = _find_answer(split_words(question), response[start:])
+    return span and (start + span[0], start + span[1])
+
+
+def _find_answer(question: Sequence[Word], response: str) -> Span | None:
+    words = split_words(response)
+    if not words:
+        return None
+    wanted = wanted_by(question)
+    opens_with_verdict = words[0].form.folded in ("yes", "no") and not is_joined(words, 1)
+    choice = choice_in(question)
+    if opens_with_verdict and (wanted is Wanted.YES_OR_NO or len(words) == 1):
+        return span_of(words[:1])
+    if choice and (picked := choice.pick(words)) is not None:
+        return _phrase_around(words, picked)
+
+    asked = {word.form.key for word in question}
+    if _is_bare(words, asked):
+        return span_of(words)
+    best = max(_score(words, _candidates(response, words, asked), asked, wanted), default=None)
+    if best is None:
+        return span_of(words[:1]) if opens_with_verdict else None
+    _, _, phrase = best
+    return span_of(words[phrase.first : phrase.stop])
+
+
+def _phrase_around(words: Sequence[Word], index: int) -> Span:
+    phrase = next((each for each in find_phrases(words) if each.stop > index), None)
+    if phrase and phrase.kind is not Kind.TERM and phrase.first <= index:
+        return span_of(words[phrase.first : phrase.stop])
+    return span_of(words[index : index + 1])
+
+
+def _is_bare(words: Sequence[Word], asked: set[str]) -> bool:
+    """Whether the response is an answer and nothing else, such as "He" or "Gone with the Wind"."""
+    if len(words) == 1:
+        return words[0].form.function or words[0].form.key not in asked
+    return (
+        len(words) <= _MAX_BARE_ANSWER_WORDS
+        and (words[-1].form.capitalised or not words[-1].form.function)
+        and all(is_joined(words, index) for index in range(1, len(words)))
+        and not any(
+            (form.folded in AUXILIARIES and not form.capitalised)
+            or (form.key in asked and not form.function)
+            or (form.function and not form.folded.isascii())
+            for _, _, form, _ in words
+        )
+        and words[0].form.folded not in ("it", "he", "she", "they")
+    )
+
+
+def _candidates(response: str, words: Sequence[Word], asked: set[str]) -> Iterator[Phrase]:
+    """The phrases that say something new. A quotation counts as one name."""
+    quoted = {
+        index: inside
+        for span in quotations(response)
+        for inside in [words_within(words, span)]
+        for index in inside
+    }
+    done = 0
+    for phrase in find_phrases(words):
+        if phrase.first < done:
+            continue
+        if inside := quoted.get(phrase.first):
+            phrase = Phrase(Kind.NAME, inside.start, inside.stop)
+        done = phrase.stop
+        if phrase.kind is Kind.TERM:
+            yield from _new_terms(words, phrase, asked)
+        elif _is_new(words, phrase, asked):
+            yield phrase
+
+
+def _is_new(words: Sequence[Word], phrase: Phrase, asked: set[str]) -> bool:
+    forms = [word.form for word in words[phrase.first : phrase.stop]]
+    if len(forms) == 1 and opens_sentence(words, phrase.first):
+        mark = _gap_after(words, phrase)[:1]
+        numbers_a_list = (
+            phrase.kind is Kind.NUMBER and mark in (".", ")") and len(forms[0].key) == 1
+        )
+        is_adverb = mark == "," and _is_verbal(forms[0])
+        if numbers_a_list or is_adverb or forms[0].folded in _LEAD_INS:
+            return False
+    content = [form for form in forms if not form.function]
+    if not content and is_joined(words, phrase.stop):
+        # "The symbol is He." names something, but not the capital in "…, I think".
+        return words[phrase.stop].form.folded == "is"
+    return any(form.key not in asked for form in content or forms)
+
+
+def _is_verbal(form: Form) -> bool:
+    """Whether a word ends like a participle or an adverb."""
+    return len(form.folded) > 4 and bool(_VERBAL_ENDING.fullmatch(form.folded[-4:]))
+
+
+def _new_terms(words: Sequence[Word], phrase: Phrase, asked: set[str]) -> Iterator[Phrase]:
+    """Cut a run of plain words at those that the question has, and at likely verbs and adverbs."""
+
+    def is_kept(index: int) -> bool:
+        form = words[index].form
+        return not (form.key in asked or form.key in _FRAMING_WORDS or _is_verbal(form))
+
+    for kept, run in groupby(range(phrase.first, phrase.stop), is_kept):
+        if kept:
+            indices = list(run)
+            yield Phrase(Kind.TERM, indices[0], indices[-1] + 1)
+
+
+def _score(
+    words: Sequence[Word], candidates: Iterator[Phrase], asked: set[str], wanted: Wanted
+) -> Iterator[tuple[float, int, Phrase]]:
+    sentence = brackets = seen = 0
+    for rank, phrase in enumerate(islice(candidates, _MAX_CANDIDATES)):
+        for index in range(seen + 1, phrase.first + 1):
+            if (gap := words[index].gap) != " ":
+                sentence += opens_sentence(words, index) and ":" not in gap
+                brackets += gap.count("(") - gap.count(")")
+        seen = phrase.first
+        score = _FIT[wanted][phrase.kind] + _PER_CANDIDATE * rank + _PER_SENTENCE * sentence
+        score += _lead_up(words, phrase, wanted) + (_ASIDE if brackets > 0 else 0)
+        if _gap_after(words, phrase).startswith(":"):
+            score += _HEADING
+        if phrase.kind is Kind.NAME:
+            score += _doubts_about_name(words, phrase, asked)
+        yield score, -rank, phrase
+
+
+def _gap_after(words: Sequence[Word], phrase: Phrase) -> str:
+    return words[phrase.stop].gap if phrase.stop < len(words) else ""
+
+
+def _lead_up(words: Sequence[Word], phrase: Phrase, wanted: Wanted) -> float:
+    """Score the words before a candidate: an answer opens the response, or follows "is"."""
+    before = [word.form.folded for word in words[max(phrase.first - 3, 0) : phrase.first]]
+    if before[-2:] == ["as", "of"]:
+        return _DATES_THE_CLAIM
+    if before and before[-1] in ARTICLES:
+        before.pop()
+        if not before and phrase.kind is Kind.TERM:
+            return 0  # "The story of…" only sets the scene.
+    if not before or before[-1] in _INTRODUCERS or ":" in words[phrase.first].gap:
+        return _INTRODUCED
+    if before[-1] == "by":
+        return _INTRODUCED if wanted is Wanted.PERSON else 0
+    return _OBJECT if before[-1] in PREPOSITIONS else 0
+
+
+def _doubts_about_name(words: Sequence[Word], phrase: Phrase, asked: set[str]) -> float:
+    content = [word.form for word in words[phrase.first : phrase.stop] if not word.form.function]
+    repeated = [form.key in asked for form in content]
+    if repeated and (repeated[0] or 2 * sum(repeated) > len(repeated)):
+        return _RESTATES
+    # In "a French painter" the capital marks an adjective.
+    if len(content) == 1 and is_joined(words, phrase.stop):
+        noun = words[phrase.stop].form
+        follows_small_word = phrase.first > 0 and words[phrase.first - 1].form.function
+        is_adjective = follows_small_word and content[0].folded.endswith(_NATIONALITY_ENDINGS)
+        if is_adjective and not noun.function and not _is_verbal(noun):
+            return _MODIFIES
+    return 0

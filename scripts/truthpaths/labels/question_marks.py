@@ -1,0 +1,125 @@
+"""Mark a question's subject and property."""
+
+from collections.abc import Iterable, Sequence
+from itertools import groupby, pairwise
+from typing import NamedTuple
+
+from truthpaths.labels.phrases import Kind, find_phrases, is_joined, quotations
+from truthpaths.labels.words import (
+    AUXILIARIES,
+    FUNCTION_WORDS,
+    Span,
+    Word,
+    span_of,
+    split_forms,
+    split_words,
+    word_list,
+    words_within,
+)
+
+
+_TITLE_LINKS = word_list("of the a 's")
+
+
+class QuestionSpans(NamedTuple):
+    """Sorted spans that never overlap. Both are empty if the question has no exact token."""
+
+    subject: list[Span]
+    property: list[Span]
+
+
+def question_spans(
+    question: str, subject: str | None = None, relation: str | None = None
+) -> QuestionSpans:
+    """Mark the data's subject and relation where the question holds them, and guess otherwise."""
+    words = split_words(question)
+    subject_span = _locate(subject, question, words) if subject else None
+    in_subject = set(words_within(words, subject_span)) if subject_span else set()
+    relation_words = _find_words(relation, words, in_subject) if relation else range(0)
+
+    if subject_span and relation_words:
+        return QuestionSpans([subject_span], _merge(words, relation_words))
+    names, others = _names_and_other_content(question, words)
+    if subject_span:
+        return QuestionSpans([subject_span], _merge(words, (names | others) - in_subject))
+
+    names.difference_update(relation_words)
+    if names:
+        in_property = others.union(relation_words)
+    else:
+        in_property = set(relation_words) or _guess_property(words, sorted(others))
+    return QuestionSpans(_merge(words, (names | others) - in_property), _merge(words, in_property))
+
+
+def _locate(subject: str, question: str, words: Sequence[Word]) -> Span | None:
+    """Find the subject as it is spelled, which keeps the punctuation of "Help!", or by its words.
+
+    The last occurrence counts, as the first may be the template's: "Who wrote Who?"
+    """
+    subject = subject.strip()
+    start = question.rfind(subject)
+    if subject and start >= 0:
+        end = start + len(subject)
+        if not any(word.start < edge < word.end for word in words for edge in (start, end)):
+            return start, end
+    found = _find_words(subject, words, set())
+    return span_of(words[found.start : found.stop]) if found else None
+
+
+def _find_words(text: str, words: Sequence[Word], taken: set[int]) -> range:
+    wanted = [form.key for form in split_forms(text)]
+    keys = [None if index in taken else word.form.key for index, word in enumerate(words)]
+    for first in reversed(range(len(keys) - len(wanted) + 1)):
+        if keys[first : first + len(wanted)] == wanted:
+            return range(first, first + len(wanted))
+    return range(0)
+
+
+def _names_and_other_content(question: str, words: Sequence[Word]) -> tuple[set[int], set[int]]:
+    names = {index for span in quotations(question) for index in words_within(words, span)}
+    has_case = not question.isupper()
+    for kind, first, stop in find_phrases(words):
+        # The capital of a lone first word proves nothing: "Name the largest lake".
+        if kind is Kind.NAME and has_case and stop > 1:
+            names.update(range(first, stop))
+    content = {
+        index
+        for index, word in enumerate(words)
+        if not (word.form.function if has_case else word.form.folded in FUNCTION_WORDS)
+    }
+    # Small words between two names are mostly part of a title: "The Last of the Mohicans".
+    for first, last in pairwise(sorted(names)):
+        between = range(first + 1, last)
+        if 0 < len(between) <= 2 and all(
+            words[index].form.folded in _TITLE_LINKS and is_joined(words, index)
+            for index in between
+        ):
+            names.update(between)
+    return names, content - names
+
+
+def _guess_property(words: Sequence[Word], content: Sequence[int]) -> set[int]:
+    """Go by word order where no capital shows the subject, as in NQ and in most scripts."""
+    if len(content) < 2:
+        return set()
+    first = content[0]
+    opening = [word.form.folded for word in words[:first]]
+    if opening == ["who"]:
+        return {first}  # who *wrote* hey jude
+    inverted = len(opening) > 1 and opening[1] in AUXILIARIES
+    if inverted and (opening[0] in ("when", "where", "why") or opening[1] in ("do", "does", "did")):
+        return {content[-1]}  # when did the cold war *end*
+    runs = _runs(content)
+    if len(runs) == 1:
+        return {first}
+    # English puts the property first (*capital* of peru); Chinese, Japanese and Hindi put it last.
+    return set(runs[0] if opening or words[0].form.folded.isascii() else runs[-1])
+
+
+def _runs(indices: Iterable[int]) -> list[list[int]]:
+    ranked = enumerate(sorted(indices))
+    return [[index for _, index in run] for _, run in groupby(ranked, lambda r: r[1] - r[0])]
+
+
+def _merge(words: Sequence[Word], indices: Iterable[int]) -> list[Span]:
+    return [(words[run[0]].start, words[run[-1]].end) for run in _runs(indices)]
