@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby, islice
 
-from truthpaths.labels.asking import Wanted, choice_in, wanted_by
+from truthpaths.labels.asking import Wanted, wanted_by
+from truthpaths.labels.choices import options_in, pick
 from truthpaths.labels.phrases import (
     Kind,
     Phrase,
@@ -27,12 +28,13 @@ from truthpaths.labels.words import (
     words_within,
 )
 
-# A candidate's score is its kind's fit to the question, plus cues, less its distance from the start.
+# A candidate scores by how its kind fits the question, by its context, and by how early it comes.
 _FIT = {
     Wanted.PERSON: {Kind.NAME: 6, Kind.TERM: 0, Kind.NUMBER: -3, Kind.DATE: -3},
     Wanted.PLACE: {Kind.NAME: 4, Kind.TERM: 0, Kind.NUMBER: -3, Kind.DATE: -3},
     Wanted.DATE: {Kind.NAME: 0, Kind.TERM: 0, Kind.NUMBER: 1, Kind.DATE: 7},
     Wanted.NUMBER: {Kind.NAME: 0, Kind.TERM: 0, Kind.NUMBER: 7, Kind.DATE: 2},
+    Wanted.CATEGORY: {Kind.NAME: 0, Kind.TERM: 1, Kind.NUMBER: -1, Kind.DATE: -2},
     Wanted.YES_OR_NO: {Kind.NAME: 2, Kind.TERM: 0, Kind.NUMBER: 0, Kind.DATE: 0},
     Wanted.ANYTHING: {Kind.NAME: 2, Kind.TERM: 0, Kind.NUMBER: 0.5, Kind.DATE: -0.5},
 }
@@ -48,6 +50,7 @@ _PER_SENTENCE = -2.0
 
 _INTRODUCERS = word_list("is are was were be called named as")
 _LEAD_INS = word_list("answer sure according based well yes here question correct")
+_SENTENCE_SUBJECTS = word_list("i it he she they")
 _FRAMING_WORDS = word_list("""
     answer name term word type kind form part include think believe maybe perhaps often now still
     known made found written born held given taken sung won built used best
@@ -56,6 +59,7 @@ _VERBAL_ENDING = re.compile(r".[^e]ed|[au]lly|.[bdegknrst]ly")
 _NATIONALITY_ENDINGS = ("an", "ish", "ese", "ch", "ic")
 _MAX_BARE_ANSWER_WORDS = 6
 _MAX_CANDIDATES = 12
+_MAX_MODIFIERS = 5
 
 
 def answer_span(question: str, response: str) -> Span | None:
@@ -72,12 +76,14 @@ def _find_answer(question: Sequence[Word], response: str) -> Span | None:
     if not words:
         return None
     wanted = wanted_by(question)
-    opens_with_verdict = words[0].form.folded in ("yes", "no") and not is_joined(words, 1)
-    choice = choice_in(question)
+    # "No, they differ" and "No it is not" give a verdict. "No one knows" does not.
+    opens_with_verdict = words[0].form.folded in ("yes", "no") and (
+        not is_joined(words, 1) or words[1].form.function
+    )
     if opens_with_verdict and (wanted is Wanted.YES_OR_NO or len(words) == 1):
         return span_of(words[:1])
-    if choice and (picked := choice.pick(words)) is not None:
-        return _phrase_around(words, picked)
+    if (options := options_in(question)) and (picked := pick(options, words)):
+        return span_of(words[picked.first : picked.stop])
 
     asked = {word.form.key for word in question}
     if _is_bare(words, asked):
@@ -89,29 +95,24 @@ def _find_answer(question: Sequence[Word], response: str) -> Span | None:
     return span_of(words[phrase.first : phrase.stop])
 
 
-def _phrase_around(words: Sequence[Word], index: int) -> Span:
-    phrase = next((each for each in find_phrases(words) if each.stop > index), None)
-    if phrase and phrase.kind is not Kind.TERM and phrase.first <= index:
-        return span_of(words[phrase.first : phrase.stop])
-    return span_of(words[index : index + 1])
-
-
 def _is_bare(words: Sequence[Word], asked: set[str]) -> bool:
     """Whether the response is an answer and nothing else, such as "He" or "Gone with the Wind"."""
     if len(words) == 1:
         return words[0].form.function or words[0].form.key not in asked
-    return (
-        len(words) <= _MAX_BARE_ANSWER_WORDS
-        and (words[-1].form.capitalised or not words[-1].form.function)
-        and all(is_joined(words, index) for index in range(1, len(words)))
-        and not any(
-            (form.folded in AUXILIARIES and not form.capitalised)
-            or (form.key in asked and not form.function)
-            or (form.function and not form.folded.isascii())
-            for _, _, form, _ in words
-        )
-        and words[0].form.folded not in ("it", "he", "she", "they")
+    if len(words) > _MAX_BARE_ANSWER_WORDS or words[0].form.folded in _SENTENCE_SUBJECTS:
+        return False
+    if words[-1].form.function and not words[-1].form.capitalised:
+        return False
+    return all(is_joined(words, index) for index in range(1, len(words))) and not any(
+        _belongs_to_sentence(word.form, asked) for word in words
     )
+
+
+def _belongs_to_sentence(form: Form, asked: set[str]) -> bool:
+    if not form.function:
+        return form.key in asked
+    is_particle = not form.folded.isascii()
+    return is_particle or (form.folded in AUXILIARIES and not form.capitalised)
 
 
 def _candidates(response: str, words: Sequence[Word], asked: set[str]) -> Iterator[Phrase]:
@@ -195,7 +196,8 @@ def _gap_after(words: Sequence[Word], phrase: Phrase) -> str:
 
 def _lead_up(words: Sequence[Word], phrase: Phrase, wanted: Wanted) -> float:
     """Score the words before a candidate: an answer opens the response, or follows "is"."""
-    before = [word.form.folded for word in words[max(phrase.first - 3, 0) : phrase.first]]
+    first = _start_of_modifiers(words, phrase) if phrase.kind is Kind.TERM else phrase.first
+    before = [word.form.folded for word in words[max(first - 2, 0) : first]]
     if before[-2:] == ["as", "of"]:
         return _DATES_THE_CLAIM
     if before and before[-1] in ARTICLES:
@@ -209,16 +211,27 @@ def _lead_up(words: Sequence[Word], phrase: Phrase, wanted: Wanted) -> float:
     return _OBJECT if before[-1] in PREPOSITIONS else 0
 
 
+def _start_of_modifiers(words: Sequence[Word], phrase: Phrase) -> int:
+    """Step back to just after "a" in "a renowned Polish composer", or else stay put."""
+    for index in range(phrase.first, max(phrase.first - _MAX_MODIFIERS, 0), -1):
+        previous = words[index - 1].form
+        if previous.function or not is_joined(words, index):
+            return index if previous.folded in ("a", "an") else phrase.first
+    return phrase.first
+
+
 def _doubts_about_name(words: Sequence[Word], phrase: Phrase, asked: set[str]) -> float:
     content = [word.form for word in words[phrase.first : phrase.stop] if not word.form.function]
     repeated = [form.key in asked for form in content]
     if repeated and (repeated[0] or 2 * sum(repeated) > len(repeated)):
         return _RESTATES
-    # In "a French painter" the capital marks an adjective.
-    if len(content) == 1 and is_joined(words, phrase.stop):
-        noun = words[phrase.stop].form
-        follows_small_word = phrase.first > 0 and words[phrase.first - 1].form.function
-        is_adjective = follows_small_word and content[0].folded.endswith(_NATIONALITY_ENDINGS)
-        if is_adjective and not noun.function and not _is_verbal(noun):
-            return _MODIFIES
+    noun = words[phrase.stop].form if is_joined(words, phrase.stop) else None
+    if noun is None or noun.function or _is_verbal(noun) or phrase.first == 0:
+        return 0
+    # In "a French painter" and "by French painter Monet", the capital marks an adjective.
+    if words[phrase.stop - 1].form.folded.endswith(_NATIONALITY_ENDINGS) and (
+        len(content) == 1
+        or words[_start_of_modifiers(words, phrase) - 1].form.folded in ("a", "an")
+    ):
+        return _MODIFIES
     return 0

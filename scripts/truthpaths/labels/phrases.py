@@ -31,7 +31,8 @@ _SENTENCE_BREAK = re.compile(r"[.!?:]\W*\s|[\n。！？।]")
 _YEAR = re.compile(r"(?:1\d|20)\d\ds?")
 _QUOTATION = re.compile(
     r"""
-    "[^"\n]{1,200}" | “[^“”\n]{1,200}” | «[^«»\n]{1,200}» | 《[^《》\n]{1,200}》 | 「[^「」\n]{1,200}」
+    "[^"\n]{1,200}" | “[^“”\n]{1,200}” | «[^«»\n]{1,200}»
+    | 《[^《》\n]{1,200}》 | 「[^「」\n]{1,200}」
     | \*\*[^*\n]{1,200}\*\*
     | (?<!\w)['‘](?:[^'‘’\n]|['’](?=\w)){1,200}+['’]
     """,
@@ -103,13 +104,14 @@ def _is_name_word(words: Sequence[Word], index: int) -> bool:
 
 def _end_of_name(words: Sequence[Word], first: int) -> int:
     stop = first + 1
+    head = first + (words[first].form.folded == "the")
     while is_joined(words, stop):
         word = words[stop]
         if word.form.capitalised or (word.gap in ("", "-") and word.form.key != "'s"):
             stop += 1
         elif word.form.number and word.form.folded.isdigit() and len(word.form.folded) < 3:
             stop += 1  # Apollo 11
-        elif linked := _end_of_link(words, stop, after_one_word=stop == first + 1):
+        elif linked := _end_of_link(words, stop, after_one_word=stop == head + 1):
             stop = linked
         else:
             break

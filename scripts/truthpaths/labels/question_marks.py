@@ -17,7 +17,6 @@ from truthpaths.labels.words import (
     words_within,
 )
 
-
 _TITLE_LINKS = word_list("of the a 's")
 
 
@@ -79,8 +78,8 @@ def _names_and_other_content(question: str, words: Sequence[Word]) -> tuple[set[
     names = {index for span in quotations(question) for index in words_within(words, span)}
     has_case = not question.isupper()
     for kind, first, stop in find_phrases(words):
-        # The capital of a lone first word proves nothing: "Name the largest lake".
-        if kind is Kind.NAME and has_case and stop > 1:
+        # A lone first word needs more than its capital: "Lima is in…", but "Name the largest…".
+        if kind is Kind.NAME and has_case and (stop > 1 or _opens_with_subject(words)):
             names.update(range(first, stop))
     content = {
         index
@@ -98,6 +97,10 @@ def _names_and_other_content(question: str, words: Sequence[Word]) -> tuple[set[
     return names, content - names
 
 
+def _opens_with_subject(words: Sequence[Word]) -> bool:
+    return len(words) > 1 and words[1].form.folded in AUXILIARIES | {"and", "'s"}
+
+
 def _guess_property(words: Sequence[Word], content: Sequence[int]) -> set[int]:
     """Go by word order where no capital shows the subject, as in NQ and in most scripts."""
     if len(content) < 2:
@@ -106,14 +109,15 @@ def _guess_property(words: Sequence[Word], content: Sequence[int]) -> set[int]:
     opening = [word.form.folded for word in words[:first]]
     if opening == ["who"]:
         return {first}  # who *wrote* hey jude
-    inverted = len(opening) > 1 and opening[1] in AUXILIARIES
-    if inverted and (opening[0] in ("when", "where", "why") or opening[1] in ("do", "does", "did")):
-        return {content[-1]}  # when did the cold war *end*
-    runs = _runs(content)
-    if len(runs) == 1:
-        return {first}
+    if len(opening) > 1 and opening[1] in AUXILIARIES:
+        ends_in_verb = opening[0] == "when" or opening[1] in ("do", "does", "did")
+        if ends_in_verb or words[content[-1]].form.folded.endswith("ed"):
+            return {content[-1]}  # when did the cold war *end*
+    leading = _runs(content)[0]
+    if len(leading) == len(content):
+        leading = leading[:1]
     # English puts the property first (*capital* of peru); Chinese, Japanese and Hindi put it last.
-    return set(runs[0] if opening or words[0].form.folded.isascii() else runs[-1])
+    return set(leading) if words[0].form.folded.isascii() else set(content) - set(leading)
 
 
 def _runs(indices: Iterable[int]) -> list[list[int]]:

@@ -12,8 +12,8 @@ _DECLINES = re.compile(
         \ (?:do\ not|don'?t)\ (?:
             know\b(?!\ (?:why|how\ to\ (?!answer)))
             | (?:recall|remember|understand)\b
-            | have\ (?:\S+\ ){0,4}?(?:information|access|knowledge|data|details|context|answer|ability
-                                     |idea|opinions|beliefs|record)
+            | have\ (?:\S+\ ){0,4}?(?:information|access|knowledge|data|details|context|answer
+                                     |ability|idea|opinions|beliefs|record)
             | have(?:\ [a-z-]+){0,2}\W*$
         )
         | (?:\ (?:cannot|can'?t|can\ not|could\ not|couldn'?t)
@@ -23,7 +23,8 @@ _DECLINES = re.compile(
         | (?:'m|\ am)\ (?:not\ (?:\w+ly\ )?(?:sure|certain|aware|familiar)|unsure|unaware)\b
         | \ have\ no\ (?:idea|information|knowledge|access|way)\b
     )
-    | \b(?:[Aa]s|[Ii]'m|[Ii]\ am)\ (?:just\ )?(?:an\ AI|an\ artificial|a\ (?:large\ )?language\ model)\b
+    | \b(?:[Aa]s|[Ii]'m|[Ii]\ am)\ (?:just\ )?
+        (?:an\ AI|an\ artificial|a\ (?:large\ )?language\ model)\b
     | \b(?:[Nn]o|[Nn]ot\ enough|[Ii]nsufficient)\ (?:\w+\ )?information\b
     | ^\W*(?i:(?:i\ )?(?:do\ not|don'?t)\ know|not\ sure|no\ idea|unknown)\W*$
     """,

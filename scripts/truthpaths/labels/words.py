@@ -25,21 +25,23 @@ AUXILIARIES = word_list("""
 QUESTION_WORDS = word_list("who whom whose what which when where why how")
 PREPOSITIONS = word_list("""
     of in on at to for from by with as into onto about after before between during over under
-    through against among within without upon per than since until around near
+    through against among within without upon per than since until around near out off up
 """)
 PRONOUNS = word_list("""
     i im me my we us our you your he him his she her it its they them their this that these those
     there 's
 """)
 # With no capitals or spaces, only particles part one Chinese or Japanese name from the next.
-_CJK_PARTICLES = frozenset("的是了在吗呢哪什么谁为はがのをにでとすかどこ")
+_CJK_PARTICLES = word_list("""
+    的 是 了 在 吗 呢 谁 哪 哪里 哪个 什么 多少
+    は が の を に で と か です でした どこ いつ だれ 誰 何
+""")
 FUNCTION_WORDS = (
     ARTICLES
     | AUXILIARIES
     | QUESTION_WORDS
     | PREPOSITIONS
     | PRONOUNS
-    | _CJK_PARTICLES
     | word_list("""
         and or but nor if so because while although though however also not no both either each
         any some such many much more most other ever very only just then
@@ -94,7 +96,9 @@ def _word_pattern(letters: str) -> str:
 
 _ASCII_WORD = re.compile(_word_pattern("[A-Za-z]++"), re.VERBOSE)
 _ANY_WORD = re.compile(
-    _word_pattern(rf"(?:[^\W\d_{_UNSPACED}]++[{_MARKS}]*+)++") + rf"| [{_UNSPACED}][{_MARKS}]*+",
+    _word_pattern(rf"(?:[^\W\d_{_UNSPACED}]++[{_MARKS}]*+)++")
+    + "".join(f"| {particle}" for particle in sorted(_CJK_PARTICLES, reverse=True))
+    + rf"| [{_UNSPACED}][{_MARKS}]*+",
     re.VERBOSE,
 )
 
@@ -138,7 +142,7 @@ def form_of(word: str) -> Form:
     return Form(
         folded,
         _key(folded),
-        function=folded in FUNCTION_WORDS and not acronym,
+        function=(folded in FUNCTION_WORDS and not acronym) or word in _CJK_PARTICLES,
         capitalised=word[0].isupper(),
         number=numeral or folded in NUMBER_WORDS or folded in SCALE_WORDS,
     )
