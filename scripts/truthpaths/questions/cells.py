@@ -61,8 +61,9 @@ def verbatim(cell: object, limit: int = MAX_RESPONSE_CHARS) -> str:
 
 
 def text(cell: object) -> str | None:
-    """The cell's text, trimmed and with its accents composed as a tokenizer expects them."""
-    return unicodedata.normalize("NFC", verbatim(cell, MAX_TEXT_CHARS).strip()) or None
+    """The cell's text as it would be typed: trimmed, with plain spaces and composed accents."""
+    typed = verbatim(cell, MAX_TEXT_CHARS).replace("\N{NO-BREAK SPACE}", " ").replace("\0", "")
+    return unicodedata.normalize("NFC", typed.strip()) or None
 
 
 def excerpt(cell: object) -> str | None:
@@ -74,9 +75,9 @@ def texts(cell: object) -> list[str] | None:
     """The distinct texts in a list, in a JSON array, or in a cell that holds just one."""
     if isinstance(cell, str):
         cell = _json_array_or_text(cell.strip())
-    is_list = isinstance(cell, Iterable) and not isinstance(cell, str | bytes | Mapping)
-    items = cell if is_list and isinstance(cell, Iterable) else [cell]
-    return list(dict.fromkeys(filter(None, map(text, items)))) or None
+    if isinstance(cell, str | bytes | Mapping) or not isinstance(cell, Iterable):
+        return texts([cell])
+    return list(dict.fromkeys(filter(None, map(text, cell)))) or None
 
 
 def number(cell: object) -> float | None:

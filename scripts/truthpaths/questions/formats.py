@@ -4,6 +4,7 @@ import csv
 import json
 import re
 import zipfile
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from itertools import islice
@@ -181,15 +182,8 @@ def _grid(
 
 def _json_records(path: Path, question: str) -> Iterator[tuple[int, object]]:
     """Read objects and arrays of objects alike, as tools write JSON Lines to .json files too."""
-
-    def without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
-        if len(fields := dict(pairs)) < len(pairs):
-            names = [name for name, _ in pairs]
-            raise InputError(f"{path}: an object repeats a key, among {names[:10]}. Remove one.")
-        return fields
-
     content = _read_text(path)
-    decoder = json.JSONDecoder(object_pairs_hook=without_repeats, **JSON_NUMBERS_AS_TEXT)
+    decoder = json.JSONDecoder(object_pairs_hook=_without_repeats, **JSON_NUMBERS_AS_TEXT)
     line, start, end = 1, 0, 0
     while found := _NOT_SPACE.search(content, end):
         line += content.count("\n", start, found.start())
@@ -201,30 +195,40 @@ def _json_records(path: Path, question: str) -> Iterator[tuple[int, object]]:
                 f"{path}, line {error.lineno}: this is not valid JSON ({error.msg}, column "
                 f"{error.colno}). Correct it there or just before."
             ) from error
-        except RecursionError as error:
-            raise InputError(f"{path}, line {line}: nested too deeply. Flatten it.") from error
-        if isinstance(value, list):
-            yield from enumerate(value, 1)
-        else:
-            yield line, value
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"{path}, from line {line}: {error}. Correct the JSON.") from error
+        value = _unwrapped(value, question)
+        yield from enumerate(value, 1) if isinstance(value, list) else [(line, value)]
+
+
+def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    if len(fields := dict(pairs)) < len(pairs):
+        [(name, _)] = Counter(name for name, _ in pairs).most_common(1)
+        raise ValueError(f"an object has the key `{name}` twice")
+    return fields
+
+
+def _unwrapped(document: object, question: str) -> object:
+    """The rows of {"version": 1, "data": [{…}, …]}, or any other document as it is."""
+    if not isinstance(document, dict) or question.partition(".")[0] in map(key, document):
+        return document
+    arrays = [v for v in document.values() if isinstance(v, list) and v and isinstance(v[0], dict)]
+    return arrays[0] if len(arrays) == 1 else document
 
 
 def _parquet(path: Path, wanted: Collection[str]) -> Table:
+    is_filled = pl.any_horizontal(cs.string().str.strip_chars() != "", (~cs.string()).is_not_null())
     try:
         scan = pl.scan_parquet(path, glob=False)
         _check_length(path, scan.select(pl.len()).collect().item())
-        columns = scan.collect_schema().names()
-        names = _header(path, columns, wanted)
-        frame = scan.select(
-            pl.nth(i).alias(n) for i, n in enumerate(names) if n in wanted
-        ).collect()
-        filled = scan.select(
-            pl.any_horizontal(cs.string().str.strip_chars() != "", (~cs.string()).is_not_null())
-        ).collect()
+        names = _header(path, scan.collect_schema(), wanted)
+        # No name that `key` makes has a capital, so "Filled" is free.
+        needed = {name: pl.nth(i) for i, name in enumerate(names) if name in wanted}
+        frame = scan.select(Filled=is_filled, **needed).collect()
     except pl.exceptions.PolarsError as error:
         raise InputError(f"{path}: this is not a readable Parquet file. Write it again.") from error
-    rows = zip(enumerate(frame.iter_rows(named=True), 1), filled.to_series(), strict=False)
-    return Table(names, [row for row, is_filled in rows if is_filled])
+    rows = enumerate(frame.iter_rows(named=True), 1)
+    return Table(names, [(number, row) for number, row in rows if row["Filled"]])
 
 
 def _read_text(path: Path) -> str:

@@ -109,15 +109,13 @@ def _origins(
             raise InputError(
                 f"{source}: no column is called `{theirs}`. Correct `columns`. {found}"
             )
-    missing = {
-        "question": "",
-        "response": " for `correct` or `exact_answer` to describe"
-        if origins.keys() & {"correct", "exact_answer"}
-        else None,
-        "answers": "" if need_answers and "correct" not in origins else None,
-    }
-    for name, reason in missing.items():
-        if reason is not None and name not in origins:
+    required = {"question": ""}
+    if described := sorted(origins.keys() & {"correct", "exact_answer"}):
+        required["response"] = f", which `{described[0]}` needs"
+    if need_answers and "correct" not in origins:
+        required["answers"] = ""
+    for name, reason in required.items():
+        if name not in origins:
             raise InputError(
                 f"{source}: there is no `{name}` column{reason}. Add one, or give its name as "
                 f"`columns: {{{name}: …}}`. {found}"
@@ -160,15 +158,15 @@ def _check(question: Mapping[str, Any], need_answers: bool) -> None:
     if need_answers and not question.get("answers") and question.get("correct") is None:
         lacks = "neither answers nor a grade" if "correct" in question else "no answers"
         raise ValueError(f"the question has {lacks}. Fill that in, or delete the row.")
-    excerpts = [
-        ("exact_question", part, "question") for part in question.get("exact_question") or []
-    ]
-    for name, part, whole in [
-        *excerpts,
-        ("exact_answer", question.get("exact_answer"), "response"),
-    ]:
-        if part and part.lower() not in question[whole].lower():
-            raise ValueError(
-                f"`{name}` has {reprlib.repr(part)}, which is not in the {whole}. Copy it from "
-                "there, or leave the cell blank."
-            )
+    for part in question.get("exact_question") or []:
+        _check_excerpt(part, "question", question["question"])
+    if part := question.get("exact_answer"):
+        _check_excerpt(part, "response", question["response"])
+
+
+def _check_excerpt(part: str, name: str, whole: str) -> None:
+    if part.lower() not in whole.lower():
+        raise ValueError(
+            f"the exact text {reprlib.repr(part)} is not in the {name}. Copy it from there, or "
+            "leave the cell blank."
+        )
