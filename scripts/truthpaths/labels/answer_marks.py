@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import groupby, islice
+from itertools import groupby, islice, pairwise
 
 from truthpaths.labels.asking import Wanted, wanted_by
-from truthpaths.labels.choices import options_in, pick
+from truthpaths.labels.choices import find_verdict, options_in, pick
 from truthpaths.labels.phrases import (
     Kind,
     Phrase,
@@ -18,6 +18,7 @@ from truthpaths.labels.refusals import answer_start
 from truthpaths.labels.words import (
     ARTICLES,
     AUXILIARIES,
+    COPULAS,
     PREPOSITIONS,
     Form,
     Span,
@@ -29,7 +30,7 @@ from truthpaths.labels.words import (
 )
 
 # A candidate scores by how its kind fits the question, by its context, and by how early it comes.
-_FIT = {
+_FIT: dict[Wanted, dict[Kind, float]] = {
     Wanted.PERSON: {Kind.NAME: 6, Kind.TERM: 0, Kind.NUMBER: -3, Kind.DATE: -3},
     Wanted.PLACE: {Kind.NAME: 4, Kind.TERM: 0, Kind.NUMBER: -3, Kind.DATE: -3},
     Wanted.DATE: {Kind.NAME: 0, Kind.TERM: 0, Kind.NUMBER: 1, Kind.DATE: 7},
@@ -39,6 +40,7 @@ _FIT = {
     Wanted.ANYTHING: {Kind.NAME: 2, Kind.TERM: 0, Kind.NUMBER: 0.5, Kind.DATE: -0.5},
 }
 _INTRODUCED = 2.0
+_ON_TOPIC = 2.0
 _OBJECT = 1.0
 _RESTATES = -2.0
 _ASIDE = -3.0
@@ -48,15 +50,17 @@ _MODIFIES = -4.0
 _PER_CANDIDATE = -0.5
 _PER_SENTENCE = -2.0
 
-_INTRODUCERS = word_list("is are was were be called named as")
-_LEAD_INS = word_list("answer sure according based well yes here question correct")
+_INTRODUCERS = COPULAS | {"named", "as"}
+_LEAD_INS = word_list("""
+    answer question correct short sure okay ok well yes here let according based
+""")
 _SENTENCE_SUBJECTS = word_list("i it he she they")
 _FRAMING_WORDS = word_list("""
     answer name term word type kind form part include think believe maybe perhaps often now still
     known made found written born held given taken sung won built used best
 """)
 _VERBAL_ENDING = re.compile(r".[^e]ed|[au]lly|.[bdegknrst]ly")
-_NATIONALITY_ENDINGS = ("an", "ish", "ese", "ch", "ic")
+_NATIONALITY_ENDINGS = ("an", "ish", "ese", "ch", "ic", "born")
 _MAX_BARE_ANSWER_WORDS = 6
 _MAX_CANDIDATES = 12
 _MAX_MODIFIERS = 5
@@ -76,12 +80,8 @@ def _find_answer(question: Sequence[Word], response: str) -> Span | None:
     if not words:
         return None
     wanted = wanted_by(question)
-    # "No, they differ" and "No it is not" give a verdict. "No one knows" does not.
-    opens_with_verdict = words[0].form.folded in ("yes", "no") and (
-        not is_joined(words, 1) or words[1].form.function
-    )
-    if opens_with_verdict and (wanted is Wanted.YES_OR_NO or len(words) == 1):
-        return span_of(words[:1])
+    if wanted is Wanted.YES_OR_NO and (verdict := find_verdict(words)):
+        return verdict.start, verdict.end
     if (options := options_in(question)) and (picked := pick(options, words)):
         return span_of(words[picked.first : picked.stop])
 
@@ -89,10 +89,21 @@ def _find_answer(question: Sequence[Word], response: str) -> Span | None:
     if _is_bare(words, asked):
         return span_of(words)
     best = max(_score(words, _candidates(response, words, asked), asked, wanted), default=None)
-    if best is None:
-        return span_of(words[:1]) if opens_with_verdict else None
-    _, _, phrase = best
-    return span_of(words[phrase.first : phrase.stop])
+    if phrase := best[-1] if best else _asserted(question, words):
+        return span_of(words[phrase.first : phrase.stop])
+    verdict = find_verdict(words)
+    return verdict and (verdict.start, verdict.end)
+
+
+def _asserted(question: Sequence[Word], words: Sequence[Word]) -> Phrase | None:
+    """Where nothing is new, what the response puts after "is": "Monaco's capital is *Monaco*"."""
+    echoes = set(pairwise(word.form.key for word in question))
+    for phrase in find_phrases(words):
+        if phrase.first:
+            before, first = words[phrase.first - 1].form, words[phrase.first].form
+            if before.folded in COPULAS and (before.key, first.key) not in echoes:
+                return phrase
+    return None
 
 
 def _is_bare(words: Sequence[Word], asked: set[str]) -> bool:
@@ -147,9 +158,8 @@ def _is_new(words: Sequence[Word], phrase: Phrase, asked: set[str]) -> bool:
         if numbers_a_list or is_adverb or forms[0].folded in _LEAD_INS:
             return False
     content = [form for form in forms if not form.function]
-    if not content and is_joined(words, phrase.stop):
-        # "The symbol is He." names something, but not the capital in "…, I think".
-        return words[phrase.stop].form.folded == "is"
+    if not content and is_joined(words, phrase.stop) and words[phrase.stop].form.folded != "is":
+        return False  # "The symbol is He." names something, but not the capital in "…, I think".
     return any(form.key not in asked for form in content or forms)
 
 
@@ -163,6 +173,10 @@ def _new_terms(words: Sequence[Word], phrase: Phrase, asked: set[str]) -> Iterat
 
     def is_kept(index: int) -> bool:
         form = words[index].form
+        if form.unspaced and form.key in asked:
+            # One shared character is chance: the 都 of 京都 does not repeat 首都.
+            around = words[max(index - 1, phrase.first) : min(index + 2, phrase.stop)]
+            return len(around) > 1 and sum(word.form.key in asked for word in around) == 1
         return not (form.key in asked or form.key in _FRAMING_WORDS or _is_verbal(form))
 
     for kept, run in groupby(range(phrase.first, phrase.stop), is_kept):
@@ -182,11 +196,13 @@ def _score(
                 brackets += gap.count("(") - gap.count(")")
         seen = phrase.first
         score = _FIT[wanted][phrase.kind] + _PER_CANDIDATE * rank + _PER_SENTENCE * sentence
-        score += _lead_up(words, phrase, wanted) + (_ASIDE if brackets > 0 else 0)
+        score += _lead_up(words, phrase, asked, wanted) + (_ASIDE if brackets > 0 else 0)
         if _gap_after(words, phrase).startswith(":"):
             score += _HEADING
         if phrase.kind is Kind.NAME:
             score += _doubts_about_name(words, phrase, asked)
+        elif phrase.kind is Kind.TERM and _precedes_name(words, phrase):
+            score += _MODIFIES
         yield score, -rank, phrase
 
 
@@ -194,7 +210,12 @@ def _gap_after(words: Sequence[Word], phrase: Phrase) -> str:
     return words[phrase.stop].gap if phrase.stop < len(words) else ""
 
 
-def _lead_up(words: Sequence[Word], phrase: Phrase, wanted: Wanted) -> float:
+def _precedes_name(words: Sequence[Word], phrase: Phrase) -> bool:
+    """As "former" does in "a former American footballer"."""
+    return is_joined(words, phrase.stop) and words[phrase.stop].form.capitalised
+
+
+def _lead_up(words: Sequence[Word], phrase: Phrase, asked: set[str], wanted: Wanted) -> float:
     """Score the words before a candidate: an answer opens the response, or follows "is"."""
     first = _start_of_modifiers(words, phrase) if phrase.kind is Kind.TERM else phrase.first
     before = [word.form.folded for word in words[max(first - 2, 0) : first]]
@@ -204,7 +225,12 @@ def _lead_up(words: Sequence[Word], phrase: Phrase, wanted: Wanted) -> float:
         before.pop()
         if not before and phrase.kind is Kind.TERM:
             return 0  # "The story of…" only sets the scene.
-    if not before or before[-1] in _INTRODUCERS or ":" in words[phrase.first].gap:
+    if len(before) == 2 and before[1] in COPULAS:
+        topic = words[first - 2].form
+        if topic.key in asked and not (topic.function or topic.capitalised):
+            return _INTRODUCED + _ON_TOPIC  # "Its capital is…"
+    gap = words[phrase.first].gap
+    if not before or before[-1] in _INTRODUCERS or ":" in gap or "=" in gap:
         return _INTRODUCED
     if before[-1] == "by":
         return _INTRODUCED if wanted is Wanted.PERSON else 0

@@ -44,7 +44,7 @@ def wanted_by(question: Sequence[Word]) -> Wanted:
         for index, form in enumerate(forms)
         if form.folded in QUESTION_WORDS and _is_asking(question, index)
     ]
-    if forms and forms[0].folded in AUXILIARIES and not asking:
+    if _is_polar(question, asking):
         return Wanted.YES_OR_NO
     if not asking:
         return _wanted_by_noun(forms)
@@ -52,6 +52,19 @@ def wanted_by(question: Sequence[Word]) -> Wanted:
     if question_word == "how":
         return Wanted.NUMBER if following and following[0].folded in _MEASURES else Wanted.ANYTHING
     return _WANTED_BY_QUESTION_WORD.get(question_word) or _wanted_by_noun(following)
+
+
+def _is_polar(question: Sequence[Word], asking: Sequence[int]) -> bool:
+    """Whether a verb opens the question or a clause of it: "A and B, *are* they both cities?"."""
+    if any(question[index].form.folded in ("what", "how") for index in asking):
+        return False
+    return (
+        any(
+            word.form.folded in AUXILIARIES and not is_joined(question, index)
+            for index, word in enumerate(question[:1] if asking else question)
+        )
+        and len(question) - 1 not in asking
+    )
 
 
 def _is_asking(question: Sequence[Word], index: int) -> bool:

@@ -1,10 +1,12 @@
-"""Follow a question that holds its own answer: "Which came first, A or B?"."""
+"""Follow a question that offers a choice: "Which came first, A or B?", or yes or no."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from truthpaths.labels.phrases import is_joined
+from truthpaths.labels.phrases import is_joined, opens_sentence
 from truthpaths.labels.words import ARTICLES, AUXILIARIES, PREPOSITIONS, Word
+
+_VERDICTS = ("yes", "no")
 
 
 class Option(NamedTuple):
@@ -44,6 +46,35 @@ def pick(options: Sequence[Option], response: Sequence[Word]) -> Mention | None:
     return None
 
 
+def find_verdict(response: Sequence[Word]) -> Word | None:
+    """The yes or no that opens a sentence or follows "is". "No one knows" has none."""
+    for index, word in enumerate(response):
+        if word.form.folded not in _VERDICTS:
+            continue
+        closes = not is_joined(response, index + 1)
+        if opens_sentence(response, index):
+            if closes or word.form.folded == "yes" or response[index + 1].form.function:
+                return word
+        elif closes and (response[index - 1].form.folded == "is" or not is_joined(response, index)):
+            return word
+    return None
+
+
+def restated_verdict(question: Sequence[Word], response: Sequence[Word]) -> str | None:
+    """ "Lima is in Peru" says yes to "Is Lima in Peru?", and "Lima is not in Peru" says no."""
+    stop = next((i for i in range(1, len(response)) if opens_sentence(response, i)), None)
+    statement = [word.form for word in response[:stop]]
+    asked = [word.form for word in question]
+    said, wanted = ({f.key for f in forms if not f.function} for forms in (statement, asked))
+    if not said or said != wanted or statement[0].folded in AUXILIARIES or statement == asked:
+        return None
+    denies = any(
+        form.function and (form.folded in ("no", "nor") or form.folded.endswith(("not", "nt")))
+        for form in statement
+    )
+    return "no" if denies else "yes"
+
+
 def _find_pivot(words: list[str]) -> int | None:
     if "or" in words:
         return len(words) - 1 - words[::-1].index("or")
@@ -65,7 +96,9 @@ def _side(question: Sequence[Word], pivot: int, step: int) -> range:
         if taken and not is_joined(question, max(index, index - step)):
             break
         if form.function and not form.capitalised:
-            if taken and not is_name:
+            # In "Is Lima in Peru or Chile?", the preposition parts the subject from an option.
+            parts = form.folded in PREPOSITIONS and question[0].form.folded in AUXILIARIES
+            if taken and (not is_name or (parts and form.folded != "of")):
                 break
             continue
         if is_name and not (form.capitalised or form.number or _is_short(form.folded)):

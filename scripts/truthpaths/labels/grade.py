@@ -4,15 +4,16 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from truthpaths.labels.choices import Option, options_in, pick
+from truthpaths.labels.asking import Wanted, wanted_by
+from truthpaths.labels.choices import Option, find_verdict, options_in, pick, restated_verdict
 from truthpaths.labels.matching import Text, is_loose_match, is_short_form
 from truthpaths.labels.phrases import is_joined, opens_sentence
 from truthpaths.labels.refusals import answer_start
 from truthpaths.labels.spans import answer_span
-from truthpaths.labels.words import FUNCTION_WORDS, Form, Word, split_forms, split_words, word_list
+from truthpaths.labels.words import COPULAS, FUNCTION_WORDS, Form, Word, split_forms, split_words
 
-_COPULAS = word_list("is are was were be called")
 _BRACKETED = re.compile(r"\([^()]*\)")
+_DENIED_NAME = re.compile(r"(?<=\bnot )(?:(?:in|the) ){0,2}(?:[A-Z]\w* ?)+")
 
 
 def is_correct(question: str, response: str, answers: Sequence[str]) -> bool:
@@ -21,8 +22,20 @@ def is_correct(question: str, response: str, answers: Sequence[str]) -> bool:
     if start is None:
         # "Unknown" is no refusal when it is the answer.
         return _keys(response) in map(_keys, answers)
-    attempt = _Attempt(question, response[start:])
+    response = _after_echo(question, response[start:])
+    if "not " in response and not any("not " in answer.lower() for answer in answers):
+        response = _DENIED_NAME.sub("", response)  # Cusco, not Lima
+    attempt = _Attempt(question, response)
     return any(map(attempt.gives, _spellings(answers)))
+
+
+def _after_echo(question: str, response: str) -> str:
+    """Drop the question from the start of a response that repeats it."""
+    asked = question.strip().rstrip("?？ ")
+    said = response.lstrip()
+    rest = said[len(asked) :]
+    is_echo = said[: len(asked)].lower() == asked.lower() and not rest[:1].isalnum()
+    return rest if is_echo else response
 
 
 def _spellings(answers: Sequence[str]) -> Iterator[str]:
@@ -47,31 +60,48 @@ class _Attempt:
 
     def gives(self, answer: str) -> bool:
         forms = split_forms(answer)
+        if not forms:
+            return self._gives_symbol(answer.strip())
+        if len(forms) == 1 and forms[0].folded in ("yes", "no") and self._verdict:
+            return self._verdict == forms[0].folded
         if all(form.folded in FUNCTION_WORDS or form.folded == "yes" for form in forms):
-            return bool(forms) and self._gives_small_words(forms)
+            return self._gives_small_words(forms)
         gold = Text(forms)
         if gold.keys.isdisjoint(self.said.keys) and gold.run_together not in self.said.run_together:
             return False
         if option := self._option_named_by(gold):
             picked = pick(self._options, self._words)
             return picked is not None and picked.option == option
-        if gold.content <= self.asked.keys:
+        if gold.content <= self.asked.keys or self.asked.holds(gold):
             return self._gives_word_of_question(forms)
-        return (
-            self.said.holds(gold)
-            or is_loose_match(gold, self.said, self.asked)
-            or is_short_form(self._answer, gold, self.asked)
-        )
+        if self.said.holds(gold) or is_loose_match(gold, self.said, self.asked):
+            return True
+        is_place = self._wanted is Wanted.PLACE
+        parts = [gold]
+        if is_place and "," in answer:
+            # Either part of "Warsaw, Poland" says where, but only the first says in what city.
+            parts = [Text(split_forms(part)) for part in answer.split(",")]
+            parts = parts if "where" in self.asked.keys else parts[:1]
+        return any(is_short_form(self._answer, p, self.asked, is_place=is_place) for p in parts)
+
+    def _gives_symbol(self, gold: str) -> bool:
+        """A gold with no word in it, such as "€" or "---", must be all that is said."""
+        said = self.response.strip().removesuffix(".").rpartition(" is ")[2]
+        return bool(gold) and gold in (said, said.strip('"“”*'))
 
     def _gives_small_words(self, gold: Sequence[Form]) -> bool:
         """A gold such as "no", "He" or "The Who" counts only where it is not an ordinary word."""
         words = self._words
         if [term.key for term in gold] == [form.key for form in self._answer.forms]:
             return True
+        may_be_name = gold[-1].capitalised and not any(
+            self._question_words[stop - 1].form.capitalised
+            for _, stop in _occurrences(gold, self._question_words)
+        )  # The "US" of "the US Open is in…" only repeats the question.
         for first, stop in _occurrences(gold, words):
             last = words[stop - 1].form
             is_name = last.capitalised and last.key != "i" and not opens_sentence(words, stop - 1)
-            if _stands_alone(words, first, stop) or (is_name and gold[-1].capitalised):
+            if _stands_alone(words, first, stop) or (is_name and may_be_name):
                 return True
         return False
 
@@ -105,6 +135,17 @@ class _Attempt:
         return split_words(self.question)
 
     @cached_property
+    def _wanted(self) -> Wanted:
+        return wanted_by(self._question_words)
+
+    @cached_property
+    def _verdict(self) -> str | None:
+        if self._wanted is not Wanted.YES_OR_NO:
+            return None
+        word = find_verdict(self._words)
+        return word.form.folded if word else restated_verdict(self._question_words, self._words)
+
+    @cached_property
     def _options(self) -> list[Option]:
         return options_in(self._question_words)
 
@@ -126,4 +167,4 @@ def _stands_alone(words: Sequence[Word], first: int, stop: int) -> bool:
     """Whether some words are the whole response, or close a clause after "is"."""
     if first == 0:
         return stop == len(words) or (opens_sentence(words, stop) and ":" not in words[stop].gap)
-    return words[first - 1].form.folded in _COPULAS and not is_joined(words, stop)
+    return words[first - 1].form.folded in COPULAS and not is_joined(words, stop)

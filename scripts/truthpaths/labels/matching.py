@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, groupby
 
 from truthpaths.labels.terms import to_terms
-from truthpaths.labels.words import PREPOSITIONS, Form
+from truthpaths.labels.words import COPULAS, PREPOSITIONS, Form
 
 
 class Text:
@@ -43,7 +43,9 @@ class Text:
             stop = self._boundaries.get(start + len(gold.run_together))
             if first is None or stop is None:
                 continue
-            if _numbers(self.terms[first:stop]) == _numbers(gold.terms):
+            found = self.terms[first:stop]
+            is_filler = all(term.function and not term.capitalised for term in found)
+            if _numbers(found) == _numbers(gold.terms) and not is_filler:
                 return True
         return False
 
@@ -53,20 +55,46 @@ def _numbers(terms: Sequence[Form]) -> list[str]:
 
 
 def is_loose_match(gold: Text, said: Text, asked: Text) -> bool:
-    """Whether the gold's words stand close together, in any order and with others between."""
-    needed = gold.content - asked.keys
-    if not needed <= said.keys:
+    """Whether the gold's words stand close together, in any order and with others between.
+
+    Common words that the question has may be left out. A name must be written as a name, and on
+    one side of "is": neither "the city of Mexico" nor "Mexico is a City" gives "Mexico City".
+    """
+    terms = gold.content_terms
+    needed = {term.key for term in terms if term.capitalised or term.key not in asked.keys}
+    if not needed <= said.keys or any(term.unspaced for term in terms):
         return False
+    capitals = [term.capitalised for term in terms]
+    has_name, is_name = any(capitals), all(capitals)
     width = len(gold.terms) + 2
     last_seen: dict[str, int] = {}
     for index, term in enumerate(said.terms):
-        if term.key in needed:
+        if has_name and term.folded in COPULAS:
+            last_seen.clear()
+        elif term.key in needed and (term.capitalised or not is_name):
             last_seen[term.key] = index
             if len(last_seen) == len(needed) and index - min(last_seen.values()) < width:
                 return True
     return False
 
 
-def is_short_form(answer: Text, gold: Text, asked: Text) -> bool:
-    given = answer.content - asked.keys
-    return bool(given) and given <= gold.keys
+def is_short_form(answer: Text, gold: Text, asked: Text, *, is_place: bool) -> bool:
+    """Whether an exact answer is a part of the gold that keeps the key words of a phrase in it."""
+    if not answer.content - asked.keys <= gold.keys:
+        return False
+    for is_function, phrase in groupby(gold.terms, lambda term: term.function):
+        new = [term for term in phrase if term.key not in asked.keys]
+        if new and not is_function and _key_words(new, is_place) <= answer.keys:
+            return True
+    return False
+
+
+def _key_words(phrase: Sequence[Form], is_place: bool) -> set[str]:
+    """The words that tell a phrase from others like it."""
+    last = phrase[-1]
+    if last.unspaced or (is_place and last.capitalised):
+        # "Africa" is not "South Africa".
+        return {term.key for term in phrase if term.capitalised or term.unspaced}
+    if last.capitalised:
+        return {last.key}  # Steven *Spielberg*
+    return set(_numbers(phrase)[-1:]) or {phrase[0].key}  # 8 May *1945*, *rock* music

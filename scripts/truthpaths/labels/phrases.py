@@ -24,7 +24,9 @@ class Phrase(NamedTuple):
 
 
 _ABBREVIATIONS = word_list("mr mrs ms dr st mt jr sr prof gen lt col capt rev v vs")
-_NAME_PARTICLES = word_list("de del della da di du des la le van von der den bin ibn al el y v vs")
+_NAME_PARTICLES = word_list(
+    "d de del della da di du des la le van von der den bin ibn al el y v vs"
+)
 _ERAS = word_list("bc bce ad ce century")
 _JOINING_GAP = re.compile(r"[^\S\n]*(?:&[^\S\n]*)?|[-‐‑–/]")
 _SENTENCE_BREAK = re.compile(r"[.!?:]\W*\s|[\n。！？।]")

@@ -37,10 +37,10 @@ def question_spans(
     relation_words = _find_words(relation, words, in_subject) if relation else range(0)
 
     if subject_span and relation_words:
-        return QuestionSpans([subject_span], _merge(words, relation_words))
+        return _around(subject_span, words, set(relation_words))
     names, others = _names_and_other_content(question, words)
     if subject_span:
-        return QuestionSpans([subject_span], _merge(words, (names | others) - in_subject))
+        return _around(subject_span, words, (names | others) - in_subject)
 
     names.difference_update(relation_words)
     if names:
@@ -48,6 +48,12 @@ def question_spans(
     else:
         in_property = set(relation_words) or _guess_property(words, sorted(others))
     return QuestionSpans(_merge(words, (names | others) - in_property), _merge(words, in_property))
+
+
+def _around(subject: Span, words: Sequence[Word], in_property: set[int]) -> QuestionSpans:
+    """Merge each side apart, or a property could swallow a subject with no word, such as "?"."""
+    before = {index for index in in_property if words[index].start < subject[0]}
+    return QuestionSpans([subject], _merge(words, before) + _merge(words, in_property - before))
 
 
 def _locate(subject: str, question: str, words: Sequence[Word]) -> Span | None:

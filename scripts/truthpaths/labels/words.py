@@ -27,6 +27,7 @@ PREPOSITIONS = word_list("""
     of in on at to for from by with as into onto about after before between during over under
     through against among within without upon per than since until around near out off up
 """)
+COPULAS = word_list("is are was were be called")
 PRONOUNS = word_list("""
     i im me my we us our you your he him his she her it its they them their this that these those
     there 's
@@ -76,10 +77,11 @@ _MARKS = "".join(
     for character in map(chr, range(0x300, 0x3100))
     if unicodedata.category(character).startswith("M")
 )
-# Thai, Lao, Myanmar, Khmer, kana and Han put no space between words: each character counts as one.
+# Thai, Lao, Myanmar, Khmer, kana and Han put no space between words, nor Hangul before a particle:
+# each character counts as one word.
 _UNSPACED = (
     "\u0e01-\u0eff\u1000-\u109f\u1780-\u17d3\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff"
-    "\uf900-\ufaff\uff66-\uff9f\U00020000-\U0003134f"
+    "\uac00-\ud7a3\uf900-\ufaff\uff66-\uff9f\U00020000-\U0003134f"
 )
 
 
@@ -89,11 +91,13 @@ def _word_pattern(letters: str) -> str:
         | (?:(?<![^\s(])[-−])?\d++(?:,\d{{3}}(?!\d))*+(?:[./]\d++)?+  # -1,000.5 and 1/2
           (?:(?:st|nd|rd|th|['’]?s)\b)?  # 4th, 1990s
         | [A-Z](?:\+\+|[\#♯♭])  # C++, F♯
+        | (?:[dl]|L)['’](?=[^\W\dsS])  # l'Italie
         | {letters}(?:['’](?![sS]\b){letters})*+  # O'Brien, don't
         | (?<=[\w.])['’][sS]\b
     """
 
 
+_UNSPACED_CHARACTER = re.compile(f"[{_UNSPACED}]")
 _ASCII_WORD = re.compile(_word_pattern("[A-Za-z]++"), re.VERBOSE)
 _ANY_WORD = re.compile(
     _word_pattern(rf"(?:[^\W\d_{_UNSPACED}]++[{_MARKS}]*+)++")
@@ -120,6 +124,8 @@ class Form(NamedTuple):
     function: bool
     capitalised: bool
     number: bool
+    unspaced: bool = False
+    """A character of a script without spaces, and so perhaps only a piece of a word."""
 
 
 class Word(NamedTuple):
@@ -145,6 +151,7 @@ def form_of(word: str) -> Form:
         function=(folded in FUNCTION_WORDS and not acronym) or word in _CJK_PARTICLES,
         capitalised=word[0].isupper(),
         number=numeral or folded in NUMBER_WORDS or folded in SCALE_WORDS,
+        unspaced=bool(_UNSPACED_CHARACTER.match(word)),
     )
 
 
