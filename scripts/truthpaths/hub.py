@@ -26,7 +26,7 @@ _ADVICE: dict[type[Exception], str] = {
     errors.RevisionNotFoundError: "it has no such revision. Give a branch, a tag or a commit.",
     errors.RemoteEntryNotFoundError: "the file is not in the repository. Check its hub page.",
 }
-_FAILURES = (
+_FAILURES: tuple[type[Exception], ...] = (
     *_ADVICE,
     errors.HfHubHTTPError,
     errors.LocalEntryNotFoundError,

@@ -21,9 +21,11 @@ from truthpaths.questions.cells import JSON_NUMBERS_AS_TEXT, is_blank
 
 MAX_FILE_BYTES = 200_000_000
 MAX_ROWS = 1_000_000
+MAX_SHEET_CELLS = 50_000_000
 HEADER_WITHIN_ROWS = 100
 
 _EXCEL_DATE = re.compile(r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(\.\d+)?")
+_SHEET_END = re.compile(rb'dimension ref="\w+:([A-Z]+)(\d+)"')
 _NOT_SPACE = re.compile(r"\S")
 
 
@@ -81,6 +83,7 @@ def table_of_records(
 
 
 def _delimited(path: Path, question: str, wanted: Collection[str]) -> Table:
+    """The header is the first line to name `question` when split at one of the separators."""
     lines = _read_text(path).split("\n")
     # A header of one column fits any separator, so the file's own kind goes first.
     separators = "\t,;" if path.suffix.lower() == ".tsv" else ",;\t"
@@ -116,34 +119,63 @@ def _split_rows(
 
 def _workbook(path: Path, question: str, wanted: Collection[str], sheet: str | None) -> Table:
     try:
-        with zipfile.ZipFile(path) as archive:
-            _check_size(f"{path}, unpacked", sum(part.file_size for part in archive.infolist()))
+        _check_extent(path)
         book = fastexcel.read_excel(path)
-        if sheet is not None and sheet not in book.sheet_names:
-            raise InputError(
-                f"{path}: no sheet {sheet!r}. Set `sheet` to one of {book.sheet_names}."
-            )
-        frames = {
-            name: book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars()
-            for name in (book.sheet_names if sheet is None else [sheet])
-        }
+        name, start, texts = _find_sheet(path, book, question, sheet)
+        numbers = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="float").to_polars()
     except (zipfile.BadZipFile, fastexcel.FastExcelError) as error:
         raise InputError(
             f"{path}: this is not a readable workbook. Save it again as xlsx, with no password."
         ) from error
-    headers = {
-        name: starts[0]
-        for name, frame in frames.items()
-        if (top := frame.head(HEADER_WITHIN_ROWS).rows())
-        and (starts := [i for i, row in enumerate(top) if question in map(key, row)])
-    }
-    if not headers:
-        raise _no_header(path, question)
-    if len(headers) > 1:
-        raise InputError(f"{path}: the sheets {list(headers)} all hold questions. Set `sheet`.")
-    [(name, start)] = headers.items()
-    rows = ([_excel_cell(cell) for cell in row] for row in frames[name][start:].iter_rows())
+    frame = pl.DataFrame(list(map(_unrounded, texts, numbers)))
+    rows = ([_excel_cell(cell) for cell in row] for row in frame[start:].iter_rows())
     return _grid(path, enumerate(rows, start + 1), wanted)
+
+
+def _check_extent(path: Path) -> None:
+    """A sheet is loaded as a full rectangle, so one stray cell far away can take all the memory."""
+    with zipfile.ZipFile(path) as archive:
+        _check_size(f"{path}, unpacked", sum(part.file_size for part in archive.infolist()))
+        for part in archive.infolist():
+            with archive.open(part) as file:
+                end = _SHEET_END.search(file.read(4096))
+            if end is None:
+                continue
+            column, row = end[1].decode(), int(end[2])
+            width = sum((ord(c) - ord("A") + 1) * 26**i for i, c in enumerate(reversed(column)))
+            if width * row > MAX_SHEET_CELLS:
+                raise InputError(
+                    f"{path}: a sheet reaches to {column}{row}, which is over the limit of "
+                    f"{MAX_SHEET_CELLS:,} cells. Copy just the table into a new workbook."
+                )
+
+
+def _find_sheet(
+    path: Path, book: fastexcel.ExcelReader, question: str, sheet: str | None
+) -> tuple[str, int, pl.DataFrame]:
+    """The name of the one sheet with questions, the index of its header, and its cells as text."""
+    if sheet is not None and sheet not in book.sheet_names:
+        raise InputError(f"{path}: no sheet {sheet!r}. Set `sheet` to one of {book.sheet_names}.")
+    found = []
+    for name in book.sheet_names if sheet is None else [sheet]:
+        texts = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars()
+        top = texts.head(HEADER_WITHIN_ROWS).rows()
+        if starts := [i for i, row in enumerate(top) if question in map(key, row)]:
+            found.append((name, starts[0], texts))
+    if not found:
+        raise _no_header(path, question)
+    if len(found) > 1:
+        names = [name for name, _, _ in found]
+        raise InputError(f"{path}: the sheets {names} all hold questions. Set `sheet`.")
+    return found[0]
+
+
+def _unrounded(texts: pl.Series, numbers: pl.Series) -> pl.Series:
+    """Give numbers Excel's 15 digits: read as text they have 9 decimals, and 6.6e-34 is "0"."""
+    rounded = (texts.cast(pl.Float64, strict=False) != numbers).arg_true()
+    if rounded.is_empty():
+        return texts
+    return texts.scatter(rounded, [f"{number:.15g}" for number in numbers.gather(rounded)])
 
 
 def _excel_cell(cell: str | None) -> object:
@@ -164,16 +196,25 @@ def _grid(
     names = _header(f"{path}, row {header_number}", header, wanted)
     while not names[-1]:
         names.pop()
-    body = []
+    body: list[tuple[int, Mapping[str, object]]] = []
+    width = 0
     for number, row in rows:
         if all(map(is_blank, row)):
             continue
-        if len(row) < len(names) or not all(map(is_blank, row[len(names) :])):
+        if not body:
+            width = len(row)
+        # Blank cells past the header pass only if every row has them. In one row alone, they are
+        # the sign of an unquoted separator that has pushed the other cells along.
+        is_ragged = len(row) != width
+        if is_ragged or len(row) < len(names) or not all(map(is_blank, row[len(names) :])):
+            model, count = (body[0][0], width) if is_ragged else (header_number, len(names))
             raise InputError(
-                f"{path}, row {number}: the header has {len(names)} columns, but this row has "
-                f"{len(row)}. Give it one cell for each, and quote any that holds the separator."
+                f"{path}, row {number}: the number of cells is {len(row)}, but row {model} has "
+                f"{count}. Give each row one cell for each column of the header, and put quotes "
+                "around any cell that holds the separator."
             )
-        if row == header:
+        # Files joined end to end leave a header in the middle, with its byte-order mark.
+        if row[1:] == header[1:] and str(row[0]).removeprefix("\ufeff") == header[0]:
             raise InputError(f"{path}, row {number}: this repeats the header. Delete it.")
         body.append((number, dict(zip(names, row, strict=False))))
         _check_length(path, len(body))
@@ -183,6 +224,8 @@ def _grid(
 def _json_records(path: Path, question: str) -> Iterator[tuple[int, object]]:
     """Read objects and arrays of objects alike, as tools write JSON Lines to .json files too."""
     content = _read_text(path)
+    # A line that opens an object is a row, so JSON Lines that are too many need no parsing.
+    _check_length(path, content.startswith("{") + content.count("\n{"))
     decoder = json.JSONDecoder(object_pairs_hook=_without_repeats, **JSON_NUMBERS_AS_TEXT)
     line, start, end = 1, 0, 0
     while found := _NOT_SPACE.search(content, end):
@@ -197,6 +240,11 @@ def _json_records(path: Path, question: str) -> Iterator[tuple[int, object]]:
             ) from error
         except (ValueError, RecursionError) as error:
             raise InputError(f"{path}, from line {line}: {error}. Correct the JSON.") from error
+        if _is_by_column(value, question):
+            raise InputError(
+                f"{path}, line {line}: `{question}` holds many values, not one question. Write one "
+                'object for each row (in pandas, orient="records").'
+            )
         value = _unwrapped(value, question)
         yield from enumerate(value, 1) if isinstance(value, list) else [(line, value)]
 
@@ -208,11 +256,23 @@ def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
     return fields
 
 
+def _is_by_column(document: object, question: str) -> bool:
+    """Whether this is {"question": […], …} or {"question": {"0": …}, …}."""
+    if not isinstance(document, dict):
+        return False
+    cell = document.get(question)
+    return isinstance(cell, list) or (isinstance(cell, dict) and all(map(str.isdigit, cell)))
+
+
 def _unwrapped(document: object, question: str) -> object:
     """The rows of {"version": 1, "data": [{…}, …]}, or any other document as it is."""
-    if not isinstance(document, dict) or question.partition(".")[0] in map(key, document):
+
+    def is_row(value: object) -> bool:
+        return isinstance(value, dict) and question.partition(".")[0] in map(key, value)
+
+    if not isinstance(document, dict) or is_row(document):
         return document
-    arrays = [v for v in document.values() if isinstance(v, list) and v and isinstance(v[0], dict)]
+    arrays = [v for v in document.values() if isinstance(v, list) and any(map(is_row, v))]
     return arrays[0] if len(arrays) == 1 else document
 
 

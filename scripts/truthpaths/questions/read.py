@@ -59,7 +59,13 @@ def read_questions(
             table = load_table(path, mapped.get("question") or "question", wanted, sheet)
     except OSError as error:
         raise InputError(f"{path}: can't be opened ({error}). Check its permissions.") from error
-    return _questions(path, table, mapped, need_answers)
+    questions = _questions(path, table, mapped, need_answers)
+    if questions["response"].str.strip_chars().eq_missing("").all():
+        raise InputError(
+            f"{path}: the response is blank in every row. Fill the column in or, to have the "
+            'model answer, remove it or set `columns: {response: ""}`.'
+        )
+    return questions
 
 
 def questions_from_rows(
