@@ -192,8 +192,9 @@ def report_question_spans(entities: pl.DataFrame) -> None:
 
 
 def report_speed(judged: pl.DataFrame, rows: int) -> None:
-    """Time one process on a file of the judged answers, repeated as often as it takes."""
+    """Time one process on a file of the judged answers, shuffled and repeated to fill it."""
     table = judged.select("question", "answers", "response")
+    table = table.sample(fraction=1, shuffle=True, seed=0)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "answers.jsonl"
         table[[index % len(table) for index in range(rows)]].write_ndjson(path)

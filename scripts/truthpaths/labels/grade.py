@@ -127,11 +127,11 @@ class _Attempt:
         return named[0] if len(named) == 1 else None
 
     @cached_property
-    def _words(self) -> list[Word]:
+    def _words(self) -> Sequence[Word]:
         return split_words(self.response)
 
     @cached_property
-    def _question_words(self) -> list[Word]:
+    def _question_words(self) -> Sequence[Word]:
         return split_words(self.question)
 
     @cached_property

@@ -178,14 +178,15 @@ def split_forms(text: str) -> list[Form]:
     return list(map(form_of, _pattern_for(text).findall(text)))
 
 
-def split_words(text: str) -> list[Word]:
+@lru_cache(maxsize=8)  # Grading and marking a row read the same two texts.
+def split_words(text: str) -> tuple[Word, ...]:
     words = []
     previous_end = 0
     for found in _pattern_for(text).finditer(text):
         start, end = found.span()
         words.append(Word(start, end, form_of(found[0]), text[previous_end:start]))
         previous_end = end
-    return words
+    return tuple(words)
 
 
 def span_of(words: Sequence[Word]) -> Span:
