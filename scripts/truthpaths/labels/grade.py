@@ -76,13 +76,19 @@ class _Attempt:
             return self._gives_word_of_question(forms)
         if self.said.holds(gold) or is_loose_match(gold, self.said, self.asked):
             return True
-        is_place = self._wanted is Wanted.PLACE
+        return self._gives_short_form(answer, gold)
+
+    def _gives_short_form(self, answer: str, gold: Text) -> bool:
         parts = [gold]
-        if is_place and "," in answer:
+        if self._wanted is Wanted.PLACE and "," in answer:
             # Either part of "Warsaw, Poland" says where, but only the first says in what city.
             parts = [Text(split_forms(part)) for part in answer.split(",")]
             parts = parts if "where" in self.asked.keys else parts[:1]
-        return any(is_short_form(self._answer, p, self.asked, is_place=is_place) for p in parts)
+        # A sentence with no full stop may have been cut off in the middle of a name.
+        cut_off = len(self.said.forms) > len(self._answer.forms) and self.response[-1].isalnum()
+        return any(
+            is_short_form(self._answer, part, self.asked, self._wanted, cut_off) for part in parts
+        )
 
     def _gives_symbol(self, gold: str) -> bool:
         """A gold with no word in it, such as "€" or "---", must be all that is said."""

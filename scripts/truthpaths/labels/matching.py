@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from itertools import accumulate, groupby
 
+from truthpaths.labels.asking import Wanted
 from truthpaths.labels.terms import to_terms
 from truthpaths.labels.words import COPULAS, PREPOSITIONS, Form
 
@@ -78,23 +79,30 @@ def is_loose_match(gold: Text, said: Text, asked: Text) -> bool:
     return False
 
 
-def is_short_form(answer: Text, gold: Text, asked: Text, *, is_place: bool) -> bool:
+def is_short_form(answer: Text, gold: Text, asked: Text, wanted: Wanted, cut_off: bool) -> bool:
     """Whether an exact answer is a part of the gold that keeps the key words of a phrase in it."""
-    if not answer.content - asked.keys <= gold.keys:
+    given = answer.content - asked.keys
+    if not given or not given <= gold.keys:
         return False
     for is_function, phrase in groupby(gold.terms, lambda term: term.function):
         new = [term for term in phrase if term.key not in asked.keys]
-        if new and not is_function and _key_words(new, is_place) <= answer.keys:
+        if is_function or given.isdisjoint(term.key for term in new):
+            continue
+        if len(given) > 1 and not new[-1].unspaced:
+            return True
+        if _key_words(new, wanted, cut_off) <= given:
             return True
     return False
 
 
-def _key_words(phrase: Sequence[Form], is_place: bool) -> set[str]:
-    """The words that tell a phrase from others like it."""
+def _key_words(phrase: Sequence[Form], wanted: Wanted, cut_off: bool) -> set[str]:
+    """The words that tell a phrase from others like it, where not just any will do."""
     last = phrase[-1]
-    if last.unspaced or (is_place and last.capitalised):
+    if last.unspaced or (wanted is Wanted.PLACE and last.capitalised):
         # "Africa" is not "South Africa".
         return {term.key for term in phrase if term.capitalised or term.unspaced}
-    if last.capitalised:
-        return {last.key}  # Steven *Spielberg*
-    return set(_numbers(phrase)[-1:]) or {phrase[0].key}  # 8 May *1945*, *rock* music
+    if numbers := _numbers(phrase):
+        return {numbers[-1]}  # 8 May *1945*
+    if wanted is Wanted.CATEGORY:
+        return {phrase[0].key}  # *rock* music
+    return {last.key} if cut_off else set()  # Steven *Spielberg*
