@@ -187,6 +187,10 @@ def test_a_comparison_goes_by_the_option_picked(response, picked):
         assert is_correct(CHOICE, response, [gold]) is (gold == picked)
 
 
+def test_denying_a_name_says_no():
+    assert is_correct("Is Lima in Chile?", "Lima is not in Chile.", ["no"])
+
+
 def test_the_subject_of_a_choice_is_not_an_option():
     assert is_correct("Is Lima in Peru or Chile?", "Lima is in Peru.", ["Peru"])
     assert not is_correct("Is Lima in Peru or Chile?", "Lima is in Chile.", ["Peru"])

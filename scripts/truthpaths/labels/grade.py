@@ -14,6 +14,7 @@ from truthpaths.labels.words import COPULAS, FUNCTION_WORDS, Form, Word, split_f
 
 _BRACKETED = re.compile(r"\([^()]*\)")
 _DENIED_NAME = re.compile(r"(?<=\bnot )(?:(?:in|the) ){0,2}(?:[A-Z]\w* ?)+")
+_NEEDS_DENIALS = re.compile(r"\bnot\b|^\W*(?:yes|no)\W*$", re.IGNORECASE)
 
 
 def is_correct(question: str, response: str, answers: Sequence[str]) -> bool:
@@ -23,7 +24,7 @@ def is_correct(question: str, response: str, answers: Sequence[str]) -> bool:
         # "Unknown" is no refusal when it is the answer.
         return _keys(response) in map(_keys, answers)
     response = _after_echo(question, response[start:])
-    if "not " in response and not any("not " in answer.lower() for answer in answers):
+    if "not " in response and not any(map(_NEEDS_DENIALS.search, answers)):
         response = _DENIED_NAME.sub("", response)  # Cusco, not Lima
     attempt = _Attempt(question, response)
     return any(map(attempt.gives, _spellings(answers)))
