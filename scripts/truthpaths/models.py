@@ -1,0 +1,84 @@
+"""Models on the hub and on disk: pinning one, fetching what is needed, and finding it again."""
+
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from huggingface_hub import (
+    hf_hub_download,
+    resolve_revision,
+    snapshot_download,
+    try_to_load_from_cache,
+)
+
+from truthpaths.digests import DESCRIPTION_FILES
+from truthpaths.errors import InputError
+from truthpaths.hub import explained
+
+Model = Mapping[str, Any]  # an entry of `models`; `local` says whether its id is a folder
+SINGLE_FILE, INDEX = "model.safetensors", "model.safetensors.index.json"
+
+
+def pin(model: Model) -> dict[str, Any]:
+    """Fix the model's revision, fetch all but its weights, and check that it can be studied."""
+    pinned = {key: model[key] for key in ("id", "revision", "local", "trust_remote_code")}
+    if not model["local"]:
+        with explained(f"the model {model['id']}"):
+            pinned["revision"] = resolve_revision(model["id"], revision=model["revision"]).resolved
+            # Asked for alone, since a gated model shows its list of files to anyone.
+            hf_hub_download(model["id"], "config.json", revision=pinned["revision"])
+        _fetch(pinned, [*DESCRIPTION_FILES, *(["*.py"] if model["trust_remote_code"] else [])])
+    _check_config(pinned)
+    return pinned
+
+
+def _check_config(model: Model) -> None:
+    from transformers import CONFIG_MAPPING, AutoConfig
+
+    from truthpaths.engine.architectures import check_architecture
+
+    folder = model_folder(model)
+    kind = json.loads((folder / "config.json").read_text(encoding="utf-8")).get("model_type")
+    if kind in CONFIG_MAPPING:
+        check_architecture(AutoConfig.from_pretrained(folder, trust_remote_code=False))
+    elif not model["trust_remote_code"]:
+        raise InputError(
+            f"{model['id']}: transformers does not know the architecture '{kind}'. If the model "
+            "brings its own code and you trust it, give its entry `trust_remote_code: true`."
+        )
+
+
+def fetch_weights(model: Model) -> int:
+    """Fetch the one set of safetensors files that loading reads. Returns their size in bytes."""
+    folder = model_folder(model)
+    names = [SINGLE_FILE]
+    if (folder / INDEX).exists():
+        index = json.loads((folder / INDEX).read_text(encoding="utf-8"))
+        names = sorted(set(index["weight_map"].values()))
+    if not model["local"]:
+        _fetch(model, names)
+    if missing := [name for name in names if not (folder / name).is_file()]:
+        raise InputError(
+            f"{model['id']} has no {missing[0]}. Only safetensors weights are loaded, since pickled "
+            "ones can run code. Save the model with `save_pretrained`, and name that folder."
+        )
+    return sum((folder / name).stat().st_size for name in names)
+
+
+def model_folder(model: Model) -> Path:
+    """Where a pinned model's files are. This never uses the network."""
+    if model["local"]:
+        return Path(model["id"])
+    found = try_to_load_from_cache(model["id"], "config.json", revision=model["revision"])
+    if not isinstance(found, str):
+        raise InputError(
+            f"{model['id']} is no longer in the hub's cache. Fetch it again with "
+            f"`hf download {model['id']} --revision {model['revision']}`."
+        )
+    return Path(found).parent
+
+
+def _fetch(model: Model, patterns: Sequence[str]) -> None:
+    with explained(f"the model {model['id']}"):
+        snapshot_download(model["id"], revision=model["revision"], allow_patterns=list(patterns))

@@ -1,0 +1,143 @@
+"""What the rules need to know before any job runs: which shards there are, what each job's result
+depends on, and what it asks of a cluster."""
+
+import json
+import math
+from collections.abc import Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from truthpaths import digests
+from truthpaths.config import Config, Dataset, Model
+from truthpaths.questions.catalog import BUILT_IN, KNOWN
+
+MEMORY = Path(".snakemake/truthpaths")
+JUDGE, MARKER = "_judge", "_marker"  # no model's name starts so
+# Code that a step imports for speed alone: whatever it does, the step's result is the same.
+NO_EFFECT = {"generate": ("truthpaths.marking", "truthpaths.sample")}
+
+
+class Plan:
+    def __init__(self, config: Config, built_in: Path) -> None:
+        self.config = config
+        self._values = config.model_dump()
+        helpers = {JUDGE: config.judge, MARKER: config.marker}
+        self.models: dict[str, Model] = {model.name: model for model in config.models}
+        self._entries = self.models | {name: model for name, model in helpers.items() if model}
+        self.datasets: dict[str, Dataset] = {dataset.name: dataset for dataset in config.datasets}
+        self.pairs = [(model, dataset) for model in self.models for dataset in self.datasets]
+        self.conditions = list(dict.fromkeys(["knockout", *config.conditions]))
+        self.titles = {name: KNOWN[name].title if name in KNOWN else name for name in self.datasets}
+        self.model = cache(self._model)
+        self.sources = {name: self._source(d, built_in) for name, d in self.datasets.items()}
+        self._answered = {name: self._has_responses(name) for name in self.datasets}
+
+    def _model(self, name: str) -> dict[str, Any]:
+        entry = self._entries[name]
+        revision = digests.folder_digest(Path(entry.id), MEMORY) if entry.local else entry.revision
+        kept = entry.model_dump(include={"id", "dtype", "chat", "trust_remote_code"})
+        return kept | {"revision": revision, "local": entry.local}
+
+    def _source(self, dataset: Dataset, built_in: Path) -> dict[str, Any]:
+        """Where a data set is read from."""
+        source = dataset.model_dump(exclude={"name", "questions"}) | {"known": None}
+        if dataset.id in KNOWN:
+            known = KNOWN[dataset.id]
+            source |= {"known": dataset.id, "id": known.repo}
+            source |= {"file": known.file, "revision": known.revision}
+        if dataset.id in BUILT_IN:
+            source["path"] = str(built_in / f"{dataset.id}.csv")
+        elif source["file"] and self.config.dataset_mirror:
+            from truthpaths.hub import fetch_dataset_file
+
+            mirror = Path(self.config.dataset_mirror).expanduser()
+            source["path"] = str(fetch_dataset_file(source["id"], source["file"], None, mirror))
+        return source
+
+    def _has_responses(self, name: str) -> bool:
+        """Reading a user's file here also refuses a bad one before any job starts."""
+        source, path = self.sources[name], self.datasets[name].path
+        if not path:
+            return bool((source["columns"] or {}).get("response"))
+
+        def look() -> bool:
+            from truthpaths.questions.read import read_questions
+
+            table = read_questions(Path(path), columns=source["columns"], sheet=source["sheet"])
+            return table["response"][0] is not None
+
+        return digests.remembered(MEMORY, Path(path), source, look)
+
+    def has_responses(self, dataset: str) -> bool:
+        return self._answered[dataset]
+
+    def _count(self, dataset: str) -> int:
+        return self.datasets[dataset].questions or self.config.questions
+
+    def shards(self, dataset: str) -> range:
+        return range(math.ceil(self._count(dataset) / self.config.shard_size))
+
+    def settings(self, step: str, keys: Sequence[str], wildcards: Mapping[str, str]) -> str:
+        """All that a job's result depends on beside its input files, as one text for Snakemake to
+        compare: the step's code, and the values of `keys`."""
+        module = step.partition(".")[0]
+        values = {key: self._value(key, wildcards) for key in keys}
+        # A change to the code must not move an unpinned model to its newest revision.
+        if module != "download":
+            values["code"] = digests.code_digest(
+                f"truthpaths.steps.{module}", NO_EFFECT.get(module, ())
+            )
+        return json.dumps({"step": step, **values}, sort_keys=True)
+
+    def _value(self, key: str, wildcards: Mapping[str, str]) -> Any:
+        match key:
+            case "model":
+                return self.model(wildcards["model"])
+            case "pin":
+                model = self.model(wildcards["model"])
+                return {k: model[k] for k in ("id", "revision", "local", "trust_remote_code")}
+            case "judge" | "marker":
+                return self.model(f"_{key}")
+            case "source":
+                # A file counts by its content, wherever it lies.
+                source = dict(self.sources[wildcards["dataset"]])
+                path = source.pop("path")
+                return source | {"checksum": path and digests.file_digest(Path(path), MEMORY)}
+            case "rows":
+                start = int(wildcards["shard"]) * self.config.shard_size
+                stop = min(start + self.config.shard_size, self._count(wildcards["dataset"]))
+                return [start, stop]
+            case "titles":
+                return list(self.titles.items())
+        return self._values[key]
+
+    def hints(self, wildcards: Mapping[str, str]) -> dict[str, Any]:
+        """What a job may use, but that leaves its result the same."""
+        hints = {key: self._values[key] for key in ("batch_tokens", "sites", "positions")}
+        return hints | {"path": self.sources.get(wildcards.get("dataset", ""), {}).get("path")}
+
+    def needs(self, model: str, weights: Path, attempt: int) -> dict[str, int]:
+        """A model job's GPUs, memory (MB) and time (minutes), from the size of the weights.
+
+        Memory and time grow with each attempt, and GPUs from the third on.
+        """
+        entry, gigabytes = self._entries[model], json.loads(weights.read_text())["bytes"] / 1e9
+        gigabytes *= 2 if entry.dtype == "float32" else 1
+        cards = math.ceil((1.15 * gigabytes + 2) / self.config.gpu_gb)
+        cards = cards if entry.gpus is None else entry.gpus
+        readings = len(self.config.sites) * len(self.config.positions)
+        work = self.config.shard_size / 1000
+        # Activations take about 0.07 GB × √(GB of weights) for 1,000 samples, and a job holds
+        # up to six such sets at once.
+        activations = 6 * 0.07 * math.sqrt(gigabytes) * readings * work
+        memory = entry.mem_mb or 1000 * (6 + gigabytes * (1 if cards else 3) + activations)
+        decoding = work * max(1, self.config.max_new_tokens / 24)
+        minutes = entry.runtime or 15 + gigabytes / 4 + decoding * gigabytes * (
+            0.1 if cards else 10
+        )
+        return {
+            "gpu": cards and cards + max(0, attempt - 2),
+            "mem_mb": math.ceil(memory * attempt),
+            "runtime": math.ceil(minutes * attempt),
+        }

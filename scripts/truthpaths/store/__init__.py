@@ -1,0 +1,1 @@
+"""Stored results: how they are written, and what they say of themselves."""
