@@ -14,3 +14,55 @@ include: "rules/common.smk"
 include: "rules/download.smk"
 include: "rules/answers.smk"
 include: "rules/activations.smk"
+include: "rules/probes.smk"
+include: "rules/study.smk"
+include: "rules/report.smk"
+
+
+report: "resources/captions/workflow.rst"
+
+
+rule all:
+    """The figure, its controls and the report."""
+    input:
+        default_results,
+    default_target: True
+
+
+rule samples:
+    """Answers, grades and exact tokens."""
+    input:
+        in_pairs("samples.parquet"),
+
+
+rule study:
+    """All that, and every other analysis."""
+    input:
+        default_results,
+
+
+rule detect:
+    """All that, and the detectors."""
+    input:
+        default_results,
+
+
+rule panels:
+    """Only the figures that `panels` names."""
+    input:
+        figure_files([f"panels/{panels.name}" for panels in plan.config.panels]),
+
+
+rule refresh:
+    """Move unpinned models to their newest revision. The next run redoes those that moved."""
+    input:
+        expand("results/{model}/refreshed", model=plan.all_models),
+
+
+onsuccess:
+    plan.note_finished(workflow.dag_settings.targets)
+    print(closing.success(workflow.dag_settings.targets), file=sys.stderr)
+
+
+onerror:
+    print(closing.failure(STARTED), file=sys.stderr)

@@ -110,6 +110,7 @@ rule gather_samples:
         grades=in_shards("grades.parquet"),
     output:
         samples=PAIR + "/samples.parquet",
+        counts=PAIR + "/counts.parquet",
     params:
         settings=settings("samples", "seed", "positions"),
         job=job_details,

@@ -2,11 +2,14 @@ import json
 import os
 import re
 import sys
+import time
 from pathlib import Path
 
+from truthpaths import closing
 from truthpaths.config import checked
 from truthpaths.digests import PACKAGE
 from truthpaths.errors import InputError
+from truthpaths.outputs import FORMATS, OPTIONAL, TABLE_OF_CHART
 from truthpaths.plan import JUDGE, MARKER, Plan
 
 try:
@@ -30,6 +33,9 @@ SHARD_LOG = PAIR_LOG + "/{shard}"
 
 # A model job takes every core, so no two ever share a GPU. The SLURM profile sets its own number.
 MODEL_THREADS = 1024
+STATISTICS_THREADS = lambda wildcards: max(1, min(8, (os.cpu_count() or 1) // len(plan.pairs)))
+
+STARTED = time.time()
 
 
 wildcard_constraints:
@@ -68,6 +74,63 @@ def in_shards(name):
 
 def in_pairs(name, pairs=plan.pairs):
     return [f"results/{model}/{dataset}/{name}" for model, dataset in pairs]
+
+
+def in_all_shards(name):
+    return [path for pair in plan.pairs for path in shard_files(name, *pair)]
+
+
+def figure_files(names):
+    return expand("results/figures/{name}.{format}", name=names, format=FORMATS)
+
+
+def scores_under(*conditions):
+    return [f"{PAIR}/scores/{condition}.parquet" for condition in conditions]
+
+
+def parts_of(table):
+    if table == "saliency":
+        return in_all_shards("saliency.parquet")
+    if table == "transfer":
+        return [f"results/{model}/transfer.parquet" for model in plan.models]
+    return in_pairs("curves.parquet" if table == "delta_p" else f"{table}.parquet")
+
+
+def curves_for_panels(wildcards):
+    models = {panels.name: panels.models for panels in plan.config.panels}[wildcards.panels]
+    return in_pairs("curves.parquet", [(m, dataset) for m in models for dataset in plan.datasets])
+
+
+def reported(target):
+    # The targets are not known until the Snakefile has been read, so only functions can ask.
+    return plan.in_report(target, workflow.dag_settings.targets)
+
+
+def reported_charts():
+    charts = ["delta_p", "controls"]
+    charts += ["auroc_map"] * (len(plan.config.sites) * len(plan.config.positions) > 1)
+    return charts + [chart for target in OPTIONAL if reported(target) for chart in OPTIONAL[target]]
+
+
+def reported_tables(_):
+    names = ["counts", "controls", "timings"] + ["detection"] * reported("detect")
+    return expand("results/{name}.parquet", name=names)
+
+
+def default_results(_):
+    return ["results/delta_p.parquet", "results/report.html", *figure_files(reported_charts())]
+
+
+def timing_files(_):
+    stages = ["generate", "extract", *(f"extract_{c}" for c in plan.conditions[1:])]
+    stages += [role for role in ("judge", "marker") if getattr(plan.config, role)]
+    if reported("study"):
+        stages += [f"extract_{c}" for c in ("random", "patch", "random_patch", "answer_only")]
+        stages += ["saliency", "abstain"]
+    if reported("detect"):
+        stages += ["features"]
+    files = [in_all_shards(f"timings/{stage}.json") for stage in dict.fromkeys(stages)]
+    return sum(files, []) + in_pairs("timings/probe.json")
 
 
 def weights_to_answer(wildcards):

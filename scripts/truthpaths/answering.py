@@ -19,7 +19,7 @@ def with_given_responses(prompter: Prompter, questions: Sequence[Mapping[str, An
     answers = prompter.given_answers([question["response"] for question in questions])
     return [
         _row(prompter, question, prompt, answer)
-        if _fits(prompter, len(prompt.ids) + len(answer.ids))
+        if prompter.fits(len(prompt.ids) + len(answer.ids))
         else _too_long(question)
         for question, prompt, answer in zip(questions, prompts, answers, strict=True)
     ]
@@ -36,7 +36,7 @@ def with_generated_responses(
     """Answer greedily, and hold on to the activations that will be wanted from each answer."""
     prompts = prompter.prompts([question["question"] for question in questions])
     rows = [_too_long(question) for question in questions]
-    asked = [i for i, p in enumerate(prompts) if _fits(prompter, len(p.ids) + max_new_tokens)]
+    asked = [i for i, p in enumerate(prompts) if prompter.fits(len(p.ids) + max_new_tokens)]
 
     def finish(number: int, generated: list[int]) -> Sequence[int]:
         index = asked[number]
@@ -46,10 +46,6 @@ def with_generated_responses(
     ids = [prompts[index].ids for index in asked]
     kept = generate(engine, ids, max_new_tokens, prompter.stops, Keep(sites, finish)).kept
     return rows, {(rows[asked[n]]["id"], position): found for (n, position), found in kept.items()}
-
-
-def _fits(prompter: Prompter, tokens: int) -> bool:
-    return prompter.context_limit is None or tokens <= prompter.context_limit
 
 
 def _too_long(question: Mapping[str, Any]) -> Row:

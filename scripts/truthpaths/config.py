@@ -15,7 +15,7 @@ from truthpaths.questions.catalog import BUILT_IN, KNOWN, SUFFIXES
 
 NAME = r"[^\W_][\w .+@=(),-]*"
 HUB_ID = r"\w[\w.-]*(/\w[\w.-]*)?"
-RESERVED = ("figures", "questions", "study")  # folders of results/ that are no model's
+RESERVED = ("figures", "questions")  # folders of results/ that are no model's
 MOST_SHARDS = 1000
 
 

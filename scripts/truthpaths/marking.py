@@ -5,10 +5,19 @@ Nothing here reads the gold answers or the grade.
 
 import re
 from collections.abc import Mapping, Sequence
+from enum import StrEnum
 from typing import Any
 
 from truthpaths.labels.refusals import is_refusal
 from truthpaths.labels.spans import QuestionSpans, Span, answer_span, question_spans
+
+
+class Exclusion(StrEnum):
+    EMPTY = "empty answer"
+    REFUSAL = "refusal"
+    UNFINISHED_THINKING = "unfinished thinking"
+    NO_EXACT_TOKEN = "no exact question token"
+    TOO_LONG = "too long for the model"
 
 
 def marks(row: Mapping[str, Any]) -> dict[str, Any]:
@@ -16,7 +25,7 @@ def marks(row: Mapping[str, Any]) -> dict[str, Any]:
     rules; the first exact text of a question counts as the subject."""
     question, response = row["question"], row["response"]
     if reason := _unusable(row):
-        return {"excluded": reason}
+        return {"excluded": reason.value}
 
     if given := row.get("exact_question"):
         found = [span for text in given if (span := locate(text, question))]
@@ -27,7 +36,7 @@ def marks(row: Mapping[str, Any]) -> dict[str, Any]:
     subject = _covering(spans.subject, offsets, start)
     property_ = [p for p in _covering(spans.property, offsets, start) if p not in subject]
     if not subject and not property_:
-        return {"excluded": "no exact question token"}
+        return {"excluded": Exclusion.NO_EXACT_TOKEN.value}
 
     given = row.get("exact_answer")
     span = locate(given, response) if given else answer_span(question, response)
@@ -51,14 +60,14 @@ def marks(row: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def _unusable(row: Mapping[str, Any]) -> str | None:
+def _unusable(row: Mapping[str, Any]) -> Exclusion | None:
     if row["prompt_ids"] is None:
-        return "too long for the model"
+        return Exclusion.TOO_LONG
     if row["response"] is None:
-        return "unfinished thinking"
+        return Exclusion.UNFINISHED_THINKING
     if not row["response"] or not row["answer_ids"]:
-        return "empty answer"
-    return "refusal" if is_refusal(row["response"]) else None
+        return Exclusion.EMPTY
+    return Exclusion.REFUSAL if is_refusal(row["response"]) else None
 
 
 def locate(part: str, text: str) -> Span | None:

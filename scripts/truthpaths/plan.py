@@ -3,19 +3,26 @@ depends on, and what it asks of a cluster."""
 
 import json
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from truthpaths import digests
 from truthpaths.config import Config, Dataset, Model
+from truthpaths.outputs import OPTIONAL
 from truthpaths.questions.catalog import BUILT_IN, KNOWN
 
 MEMORY = Path(".snakemake/truthpaths")
 JUDGE, MARKER = "_judge", "_marker"  # no model's name starts so
 # Code that a step imports for speed alone: whatever it does, the step's result is the same.
 NO_EFFECT = {"generate": ("truthpaths.marking", "truthpaths.sample")}
+STEPS_OF = {"study": ("study", "saliency", "abstain"), "detect": ("features", "detect", "reweight")}
+# Settings that no optional table depends on, or that count in another form.
+NOT_IN_TABLES = (
+    *("chart", "panels", "conditions", "batch_tokens", "gpu_gb"),
+    *("models", "judge", "marker", "datasets", "dataset_mirror"),
+)
 
 
 class Plan:
@@ -24,17 +31,16 @@ class Plan:
         self._values = config.model_dump()
         helpers = {JUDGE: config.judge, MARKER: config.marker}
         self.models: dict[str, Model] = {model.name: model for model in config.models}
-        self._entries = self.models | {name: model for name, model in helpers.items() if model}
+        self.all_models = self.models | {name: model for name, model in helpers.items() if model}
         self.datasets: dict[str, Dataset] = {dataset.name: dataset for dataset in config.datasets}
         self.pairs = [(model, dataset) for model in self.models for dataset in self.datasets]
         self.conditions = list(dict.fromkeys(["knockout", *config.conditions]))
-        self.titles = {name: KNOWN[name].title if name in KNOWN else name for name in self.datasets}
         self.model = cache(self._model)
         self.sources = {name: self._source(d, built_in) for name, d in self.datasets.items()}
         self._answered = {name: self._has_responses(name) for name in self.datasets}
 
     def _model(self, name: str) -> dict[str, Any]:
-        entry = self._entries[name]
+        entry = self.all_models[name]
         revision = digests.folder_digest(Path(entry.id), MEMORY) if entry.local else entry.revision
         kept = entry.model_dump(include={"id", "dtype", "chat", "trust_remote_code"})
         return kept | {"revision": revision, "local": entry.local}
@@ -108,9 +114,38 @@ class Plan:
                 start = int(wildcards["shard"]) * self.config.shard_size
                 stop = min(start + self.config.shard_size, self._count(wildcards["dataset"]))
                 return [start, stop]
-            case "titles":
-                return list(self.titles.items())
+            case "dataset_names":
+                return list(self.datasets)
         return self._values[key]
+
+    def _fingerprint(self, target: str) -> str:
+        """Of all that the target's tables depend on."""
+        steps = (path.stem for path in (digests.PACKAGE / "steps").glob("*.py"))
+        other = STEPS_OF["detect" if target == "study" else "study"]
+        modules = sorted(set(steps) - {"chart", "report", *other})
+        return digests.digest(
+            [
+                {key: value for key, value in self._values.items() if key not in NOT_IN_TABLES},
+                {name: self.model(name) for name in self.all_models},
+                [(self._value("source", {"dataset": d}), d, self._count(d)) for d in self.datasets],
+                [digests.code_digest(f"truthpaths.steps.{module}") for module in modules],
+            ]
+        )
+
+    def in_report(self, target: str, requested: Collection[str]) -> bool:
+        """Whether the report has the optional target's results: if it is asked for now, or was run
+        and is still up to date. So the default target never starts its work."""
+        note = MEMORY / target
+        return target in requested or (
+            note.exists()
+            and all(Path(f"results/{name}.parquet").exists() for name in OPTIONAL[target])
+            and note.read_text() == self._fingerprint(target)
+        )
+
+    def note_finished(self, targets: Collection[str]) -> None:
+        MEMORY.mkdir(parents=True, exist_ok=True)
+        for target in OPTIONAL.keys() & set(targets):
+            (MEMORY / target).write_text(self._fingerprint(target))
 
     def hints(self, wildcards: Mapping[str, str]) -> dict[str, Any]:
         """What a job may use, but that leaves its result the same."""
@@ -122,7 +157,7 @@ class Plan:
 
         Memory and time grow with each attempt, and GPUs from the third on.
         """
-        entry, gigabytes = self._entries[model], json.loads(weights.read_text())["bytes"] / 1e9
+        entry, gigabytes = self.all_models[model], json.loads(weights.read_text())["bytes"] / 1e9
         gigabytes *= 2 if entry.dtype == "float32" else 1
         cards = math.ceil((1.15 * gigabytes + 2) / self.config.gpu_gb)
         cards = cards if entry.gpus is None else entry.gpus

@@ -50,7 +50,7 @@ class Prompter:
         options = {"local_files_only": True, "trust_remote_code": trust_remote_code}
         self.tokenizer: Any = AutoTokenizer.from_pretrained(folder, **options)
         config = AutoConfig.from_pretrained(folder, **options)
-        self.context_limit = context_limit(config)
+        self._limit = context_limit(config)
         self.chat = bool(self.tokenizer.chat_template) if chat is None else chat
         if self.chat and not self.tokenizer.chat_template:
             raise InputError("This model has no chat template. Remove `chat: true` from its entry.")
@@ -112,6 +112,9 @@ class Prompter:
         )
         offsets = map(widened, encoded.offset_mapping, map(len, texts))
         return list(zip(encoded.input_ids, offsets, strict=True))
+
+    def fits(self, tokens: int) -> bool:
+        return self._limit is None or tokens <= self._limit
 
     def prompts(self, questions: Sequence[str]) -> list[Prompt]:
         shift, prompts = len(self._before), []

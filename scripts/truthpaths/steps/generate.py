@@ -26,16 +26,11 @@ def _answer(job: Job, questions: pl.DataFrame) -> None:
 
     from truthpaths import answering
     from truthpaths.marking import marks
-    from truthpaths.models import model_folder
-    from truthpaths.prompts import Prompter
     from truthpaths.sample import Sample
-    from truthpaths.steps.loading import pinned, working
+    from truthpaths.steps.loading import prompter_for, working
     from truthpaths.store.tensors import write_tensors
 
-    model, asked = pinned(job), questions.to_dicts()
-    prompter = Prompter(
-        model_folder(model), job.settings["prompt"], model["chat"], model["trust_remote_code"]
-    )
+    prompter, asked = prompter_for(job, job.settings["prompt"]), questions.to_dicts()
     if asked[0]["response"] is not None:
         with job.timed("generate"):
             return _write(job, questions, answering.with_given_responses(prompter, asked))

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 # Settings that differ from one job of a run to the next. Steps record them where they belong.
-_NOT_GLOBAL = {"step", "code", "model", "pin", "source", "rows", "judge", "marker", "titles"}
+_NOT_GLOBAL = {"step", "code", "model", "pin", "source", "rows", "judge", "marker", "dataset_names"}
 
 
 @dataclass
@@ -38,7 +38,7 @@ class Job:
         self.facts = provenance.merged(self.facts, {kind: {name: dict(facts)}})
 
     def provenance(self) -> dict[str, Any]:
-        paths = (path for group in self.inputs.values() for path in group)
+        paths = (path for group in self.inputs.values() for path in group if path.suffix != ".svg")
         own = {
             "settings": {k: v for k, v in self.settings.items() if k not in _NOT_GLOBAL},
             "libraries": provenance.library_versions(),

@@ -10,12 +10,18 @@ from tqdm import tqdm
 from truthpaths.engine.load import load_engine
 from truthpaths.engine.model import Engine
 from truthpaths.models import model_folder
+from truthpaths.prompts import Prompter
 from truthpaths.steps.job import Job
 from truthpaths.store.files import read_header
 
 
 def pinned(job: Job, role: str = "model") -> Mapping[str, Any]:
     return job.settings[role] | {"revision": read_header(job.input("pin"))["revision"]}
+
+
+def prompter_for(job: Job, prompt: Mapping[str, Any], role: str = "model") -> Prompter:
+    model = pinned(job, role)
+    return Prompter(model_folder(model), prompt, model["chat"], model["trust_remote_code"])
 
 
 @contextmanager

@@ -1,0 +1,1 @@
+"""Altair charts. They read only tables, and never import torch."""

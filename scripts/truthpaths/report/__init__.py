@@ -1,0 +1,1 @@
+"""One offline page with all that a run found."""

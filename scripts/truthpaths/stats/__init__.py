@@ -1,0 +1,1 @@
+"""Statistics on stored activations and tables. Nothing here loads a model."""
