@@ -48,6 +48,8 @@ probe:
 reference_depth: 0.7
 # The other layer, at which groups are fixed for the controls.
 grouping_depth: 0.5
+# Saliency takes gradients, so it is measured on at most this many samples of a pair.
+saliency_samples: 500
 # Put before the prompt to measure how often the model says that it does not know.
 abstain: "If you do not know the answer, say \"I don't know\"."
 # Whether `detect` also trains Pathway Reweighting, which is slow.

@@ -33,7 +33,7 @@ SHARD_LOG = PAIR_LOG + "/{shard}"
 
 # A model job takes every core, so no two ever share a GPU. The SLURM profile sets its own number.
 MODEL_THREADS = 1024
-STATISTICS_THREADS = lambda wildcards: max(1, min(8, (os.cpu_count() or 1) // len(plan.pairs)))
+STATISTICS_THREADS = lambda wildcards: max(1, min(8, workflow.cores // len(plan.pairs)))
 
 STARTED = time.time()
 
@@ -89,8 +89,6 @@ def scores_under(*conditions):
 
 
 def parts_of(table):
-    if table == "saliency":
-        return in_all_shards("saliency.parquet")
     if table == "transfer":
         return [f"results/{model}/transfer.parquet" for model in plan.models]
     return in_pairs("curves.parquet" if table == "delta_p" else f"{table}.parquet")
@@ -118,7 +116,8 @@ def reported_tables(_):
 
 
 def default_results(_):
-    return ["results/delta_p.parquet", "results/report.html", *figure_files(reported_charts())]
+    tables = ["results/delta_p.parquet", *in_pairs("samples.parquet"), *in_pairs("delta_p.parquet")]
+    return [*tables, *figure_files(reported_charts()), "results/report.html"]
 
 
 def timing_files(_):
@@ -126,11 +125,12 @@ def timing_files(_):
     stages += [role for role in ("judge", "marker") if getattr(plan.config, role)]
     if reported("study"):
         stages += [f"extract_{c}" for c in ("random", "patch", "random_patch", "answer_only")]
-        stages += ["saliency", "abstain"]
+        stages += ["abstain"]
     if reported("detect"):
         stages += ["features"]
     files = [in_all_shards(f"timings/{stage}.json") for stage in dict.fromkeys(stages)]
-    return sum(files, []) + in_pairs("timings/probe.json")
+    files += [in_pairs("timings/probe.json"), in_pairs("timings/saliency.json") * reported("study")]
+    return sum(files, [])
 
 
 def weights_to_answer(wildcards):

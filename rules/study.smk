@@ -36,17 +36,17 @@ rule saliency:
     input:
         samples=PAIR + "/samples.parquet",
         probes=PAIR + "/probes.safetensors",
-        clean=SHARD + "/clean.safetensors",
+        clean=in_shards("clean.safetensors"),
         pin=PIN,
         weights=WEIGHTS,
     output:
-        saliency=SHARD + "/saliency.parquet",
-        timing=SHARD + "/timings/saliency.json",
+        saliency=PAIR + "/saliency.parquet",
+        timing=PAIR + "/timings/saliency.json",
     params:
-        settings=settings("saliency", "model", "sites", "positions", "reference_depth"),
+        settings=settings("saliency", "model", "sites", "positions", "reference_depth", "saliency_samples"),
         job=job_details,
     log:
-        SHARD_LOG + "/saliency.log",
+        PAIR_LOG + "/saliency.log",
     threads: MODEL_THREADS
     resources:
         gpu=need("gpu"),

@@ -1,5 +1,6 @@
 """The entry point of every rule: step.py SETTINGS JOB LOG, the first two as JSON."""
 
+import gc
 import importlib
 import json
 import os
@@ -16,6 +17,9 @@ def main() -> None:
         os.environ[name] = str(details["threads"])
     if module not in ("download", "questions"):
         os.environ.update(HF_HUB_OFFLINE="1", HF_HUB_DISABLE_PROGRESS_BARS="1")
+    # Importing torch and transformers makes millions of lasting objects. Searching them for
+    # garbage, on the way in and again on the way out, would add seconds to every job.
+    gc.set_threshold(500_000)
     sys.path.append(details["package"])  # a conda environment has only the dependencies
 
     from truthpaths.errors import InputError
@@ -36,6 +40,7 @@ def main() -> None:
         print(message, file=sys.stderr)
         log.write_text(f"{message}\n", encoding="utf-8")
         sys.exit(1)
+    gc.freeze()
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """The closed schema of the config. The defaults are in config.yaml."""
 
 import difflib
+import os
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -92,8 +93,9 @@ class Model(Closed):
     def expand(cls, value: Any) -> Any:
         entry = {"id": value} if isinstance(value, str) else value
         if isinstance(entry, Mapping) and "id" in entry:
-            path = Path(str(entry["id"])).expanduser()
-            return {"name": path.name, **entry, "id": str(path)}
+            # Not through Path, which would make "./missing" look like a hub id.
+            id_ = os.path.expanduser(str(entry["id"])).rstrip("/")  # noqa: PTH111
+            return {"name": Path(id_).name, **entry, "id": id_}
         return entry
 
     @property
@@ -205,6 +207,7 @@ class Config(Closed):
     probe: Probe
     reference_depth: Depth
     grouping_depth: Depth
+    saliency_samples: PositiveInt
     abstain: str
     reweighting: bool
     chart: Chart

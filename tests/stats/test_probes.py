@@ -6,6 +6,7 @@ from sklearn.metrics import log_loss
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from truthpaths.stats.logistic import logits_of
 from truthpaths.stats.probes import Splits, fit_plain, fit_probes, fit_tuned, pathway_labels
 
 CHOICES = [0.001, 0.03, 1.0]
@@ -68,8 +69,8 @@ def test_no_probe_or_pathway_label_knows_the_grades_of_its_held_out_fold():
     knocked_out = features.roll(1, dims=0)
     grades = [torch.tensor(wrong), torch.tensor(wrong ^ (folds == 0))]
     first, second = (fit_probes(features, splits, g, 1.0, CHOICES, seed=0) for g in grades)
-    torch.testing.assert_close(first[:2, 0], second[:2, 0], atol=1e-3, rtol=1e-3)
-    assert not torch.allclose(first[0, 1], second[0, 1], atol=1e-3)
+    moved = logits_of(first - second, features).abs().amax(dim=-1)[:2]  # [plain or tuned, model]
+    assert moved[:, 0].max() < 0.01 < 0.1 < moved[:, 1:].min()
     fits = (fit_plain(features, splits, g, 1.0) for g in grades)
     first, second = (pathway_labels(fit, features, knocked_out) for fit in fits)
     assert first[0].equal(second[0])

@@ -88,7 +88,7 @@ def saliency(table: pl.DataFrame, layout: Layout) -> Any:
         alt.Chart(width=layout.width, height=round(0.7 * layout.height))
         .mark_line(strokeWidth=1.7)
         .encode(
-            x=alt.X("x:Q", title="log₁₀ saliency").scale(nice=False),
+            x=alt.X("x:Q", title="log10 saliency").scale(nice=False),
             y=alt.Y("density:Q", title="Density"),
             color=alt.Color("probe:N", legend=style.legend_below(1)).scale(
                 domain=style.in_order(table, "probe"), range=[PALETTE[0], GREY]

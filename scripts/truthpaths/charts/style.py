@@ -76,18 +76,18 @@ def lines(
     scale = alt.Scale(domain=names, range=list(colour))
     axis = alt.Axis(tickMinStep=1, format="d", grid=False, tickCount=8)
     base = alt.Chart().encode(x=alt.X("layer:Q", title="Layer", axis=axis).scale(nice=False))
-    filled = base.encode(fill=alt.Fill("series:N", scale=scale, legend=None))
+    base = base.encode(color=alt.Color("series:N", scale=scale, legend=legend))
     value = alt.Y("value:Q", **y)
     gaps: Any = {"invalid": "break-paths-show-domains", "clip": True, "aria": False}
+    # The line comes first, so that the legend takes its symbols from it.
     return alt.layer(
-        filled.mark_area(opacity=0.16, **gaps).encode(y=alt.Y("ci_low:Q", **y), y2="ci_high:Q"),
         base.mark_line(strokeWidth=1.7, **gaps).encode(
             y=value,
-            stroke=alt.Stroke("series:N", scale=scale, legend=legend),
             strokeDash=alt.StrokeDash("series:N", legend=legend).scale(domain=names, range=dashes),
         ),
-        filled.mark_circle(size=14, opacity=1).encode(y=value).transform_filter("datum.lone"),
-        filled.mark_circle(size=90, opacity=0)
+        base.mark_area(opacity=0.14, **gaps).encode(y=alt.Y("ci_low:Q", **y), y2="ci_high:Q"),
+        base.mark_circle(size=14, opacity=1).encode(y=value).transform_filter("datum.lone"),
+        base.mark_circle(size=90, opacity=0)
         .encode(y=value, tooltip=["series:N", "layer:Q", *INTERVAL])
         .transform_filter(TOOLTIPS),
     )
@@ -116,7 +116,7 @@ def panels(chart: Any, table: pl.DataFrame, by: str, layout: Layout) -> alt.Face
 
 def legend_below(columns: int) -> alt.Legend:
     return alt.Legend(
-        title=None, orient="bottom", direction="horizontal", columns=columns, symbolType="stroke"
+        title=None, orient="bottom", direction="horizontal", columns=columns, symbolType="stroke", symbolOpacity=1
     )
 
 

@@ -11,11 +11,11 @@ from torch import Tensor
 
 from truthpaths.matmul import linear, pack
 
-RANK = 192  # directions of most variance, which the preconditioner evens out
+RANK = 12  # directions of most variance, which the preconditioner evens out; more only slow it
 FLOAT32_SPREAD = 1e5  # between the first of them and the last
 MOST_NEWTON_STEPS = 200
 MOST_CG_STEPS = 200
-CG_REDUCTION = 0.1
+CG_REDUCTION = 0.3
 ONE_CLASS_PENALTY = 1e-6  # on the intercept, which would otherwise have no finite best value
 
 

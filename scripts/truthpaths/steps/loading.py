@@ -37,7 +37,7 @@ def working(job: Job, stage: str, runs: int, role: str = "model") -> Iterator[En
         "device": torch.cuda.get_device_name(engine.device) if on_gpu else "cpu",
     }
     job.record("models", job.wildcards["model"] if role == "model" else f"_{role}", facts)
-    label = " ".join([stage, *job.pair.values(), f"shard {job.wildcards.get('shard', 'all')}"])
+    label = " ".join([stage, *(v for k, v in job.wildcards.items() if k != "condition")])
     with job.timed(stage), tqdm(total=runs, desc=label, mininterval=2, smoothing=0) as bar:
         engine.progress = bar.update
         yield engine

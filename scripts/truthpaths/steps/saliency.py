@@ -1,4 +1,4 @@
-"""Saliency of the attention from the exact question tokens, for one shard's samples."""
+"""Saliency of the attention from the exact question tokens, for a pair's first samples."""
 
 import numpy as np
 import polars as pl
@@ -23,10 +23,10 @@ COLUMNS = pl.Schema(
 
 def run(job: Job) -> None:
     probed, clean = Probed.read(job.input("samples")), Shards(job.inputs["clean"])
-    if probed.problem or not clean.ids:
+    if probed.problem:
         with job.timed("saliency"):
             return job.write("saliency", COLUMNS.to_frame())
-    rows = probed.rows_of(clean.ids)
+    rows = slice(job.settings["saliency_samples"])
     site, position = job.settings["sites"][0], job.settings["positions"][0]
     layer = reference_layer(job.settings, clean.depth)
     name = layer_name(site, position, layer)
@@ -37,11 +37,11 @@ def run(job: Job) -> None:
             weights = read_tensor(job.input("probes"), name)[
                 PROBES.index(probe), probed.folds[rows]
             ]
-            logits = (weights[:, :-1] * clean[name]).sum(dim=1) + weights[:, -1]
+            logits = (weights[:, :-1] * clean[name][rows]).sum(dim=1) + weights[:, -1]
             # The loss's gradient is the logit's times |p − y|, which would underflow in the model.
             misses = torch.where(torch.from_numpy(probed.wrong[rows]), -logits, logits).sigmoid()
             found = saliency(engine, runs, weights[:, :-1], site, layer) * misses.numpy()[:, None]
-            labels = job.pair | {"id": clean.ids, "probe": probe, "layer": layer}
+            labels = job.pair | {"id": clean.ids[rows], "probe": probe, "layer": layer}
             for edges, values in zip(EDGES, np.ascontiguousarray(found.T), strict=True):
                 parts.append(pl.DataFrame(labels | {"edges": edges, "saliency": values}, COLUMNS))
         job.write("saliency", pl.concat(parts))
