@@ -16,6 +16,7 @@ include: "rules/answers.smk"
 include: "rules/activations.smk"
 include: "rules/probes.smk"
 include: "rules/study.smk"
+include: "rules/detect.smk"
 include: "rules/report.smk"
 
 

@@ -76,6 +76,10 @@ def in_pairs(name, pairs=plan.pairs):
     return [f"results/{model}/{dataset}/{name}" for model, dataset in pairs]
 
 
+def in_datasets(name):
+    return lambda w: in_pairs(name, [(w.model, dataset) for dataset in plan.datasets])
+
+
 def in_all_shards(name):
     return [path for pair in plan.pairs for path in shard_files(name, *pair)]
 
@@ -130,6 +134,7 @@ def timing_files(_):
         stages += ["features"]
     files = [in_all_shards(f"timings/{stage}.json") for stage in dict.fromkeys(stages)]
     files += [in_pairs("timings/probe.json"), in_pairs("timings/saliency.json") * reported("study")]
+    files += [in_pairs("timings/reweight.json") * (reported("detect") and plan.config.reweighting)]
     return sum(files, [])
 
 

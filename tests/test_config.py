@@ -76,7 +76,9 @@ def test_resources_follow_the_models_size_grow_on_a_retry_and_can_be_set():
 
 
 def test_the_conda_environment_pins_what_the_requirements_do():
-    in_conda = yaml.safe_load((ROOT / "envs/truthpaths.yaml").read_text())["dependencies"][-1]["pip"]
+    in_conda = yaml.safe_load((ROOT / "envs/truthpaths.yaml").read_text())["dependencies"][-1][
+        "pip"
+    ]
     required = (ROOT / "envs/requirements.txt").read_text().split()
     # The others serve Snakemake and the Snakefile, which run outside the environment.
     assert in_conda == [pin for pin in required if not pin.startswith(("snakemake", "pydantic"))]

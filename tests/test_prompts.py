@@ -41,12 +41,15 @@ def test_a_system_message_and_examples_come_first(model_folder):
     assert shown(Prompter(model_folder, prompt, chat=False)) == (
         "<s>Help.\n\nQ: 1+1?\nA: {2}\nQ: Why?\nA:"
     )
-    assert "system\nHelp.<|end|>\n<|turn|>user\nBe brief.\n1+1?" in shown(Prompter(model_folder, prompt))
+    assert "system\nHelp.<|end|>\n<|turn|>user\nBe brief.\n1+1?" in shown(
+        Prompter(model_folder, prompt)
+    )
 
 
 def test_the_prompt_has_neither_todays_date_nor_thinking_by_default(tmp_path):
     template = (
-        "{{ date_string if date_string is defined else strftime_now('%Y') }}" + TEMPLATE
+        "{{ date_string if date_string is defined else strftime_now('%Y') }}"
+        + TEMPLATE
         + "{% if enable_thinking is defined and not enable_thinking %}<think></think>{% endif %}"
     )
     text = shown(Prompter(save_model(tmp_path, template), PROMPT))

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 from torch import Tensor
 
 from truthpaths.engine.generate import Keep, generate
@@ -32,6 +33,7 @@ def with_generated_responses(
     max_new_tokens: int,
     sites: Sequence[str] = (),
     wanted_positions: Callable[[Row], Sequence[int]] = lambda row: (),
+    log_probs: bool = False,
 ) -> tuple[list[Row], Decoded]:
     """Answer greedily, and hold on to the activations that will be wanted from each answer."""
     prompts = prompter.prompts([question["question"] for question in questions])
@@ -44,8 +46,10 @@ def with_generated_responses(
         return wanted_positions(rows[index])
 
     ids = [prompts[index].ids for index in asked]
-    kept = generate(engine, ids, max_new_tokens, prompter.stops, Keep(sites, finish)).kept
-    return rows, {(rows[asked[n]]["id"], position): found for (n, position), found in kept.items()}
+    done = generate(engine, ids, max_new_tokens, prompter.stops, Keep(sites, finish, log_probs))
+    for number, values in done.log_probs.items():
+        rows[asked[number]]["log_probs"] = np.array(values)
+    return rows, {(rows[asked[n]]["id"], at): found for (n, at), found in done.kept.items()}
 
 
 def _too_long(question: Mapping[str, Any]) -> Row:

@@ -10,6 +10,7 @@ from typing import Any
 
 from truthpaths.labels.refusals import is_refusal
 from truthpaths.labels.spans import QuestionSpans, Span, answer_span, question_spans
+from truthpaths.sample import Sample
 
 
 class Exclusion(StrEnum):
@@ -58,6 +59,12 @@ def marks(row: Mapping[str, Any]) -> dict[str, Any]:
         "exact_answer_positions": exact_answer or [last],
         "last_position": last,
     }
+
+
+def positions_to_read(row: Mapping[str, Any], names: Sequence[str]) -> list[int]:
+    """The named positions of an answered question, or none if it is excluded."""
+    marked = {**row, **marks(row)}
+    return [] if marked["excluded"] else list(map(Sample.of(marked).position, names))
 
 
 def _unusable(row: Mapping[str, Any]) -> Exclusion | None:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -52,10 +53,7 @@ def _check_config(model: Model) -> None:
 def fetch_weights(model: Model) -> int:
     """Fetch the one set of safetensors files that loading reads. Returns their size in bytes."""
     folder = model_folder(model)
-    names = [SINGLE_FILE]
-    if (folder / INDEX).exists():
-        index = json.loads((folder / INDEX).read_text(encoding="utf-8"))
-        names = sorted(set(index["weight_map"].values()))
+    names = _weight_files(folder)
     if not model["local"]:
         _fetch(model, names)
     if missing := [name for name in names if not (folder / name).is_file()]:
@@ -77,6 +75,23 @@ def model_folder(model: Model) -> Path:
             f"`hf download {model['id']} --revision {model['revision']}`."
         )
     return Path(found).parent
+
+
+def fetched(model: Model) -> Path:
+    """The folder of a model whose revision is a commit. Only what is missing is downloaded."""
+    with suppress(InputError):
+        folder = model_folder(model)
+        if all((folder / name).is_file() for name in _weight_files(folder)):
+            return folder
+    fetch_weights(pin(model))
+    return model_folder(model)
+
+
+def _weight_files(folder: Path) -> list[str]:
+    if not (folder / INDEX).exists():
+        return [SINGLE_FILE]
+    index = json.loads((folder / INDEX).read_text(encoding="utf-8"))
+    return sorted(set(index["weight_map"].values()))
 
 
 def _fetch(model: Model, patterns: Sequence[str]) -> None:

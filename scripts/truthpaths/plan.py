@@ -16,7 +16,7 @@ from truthpaths.questions.catalog import BUILT_IN, KNOWN
 MEMORY = Path(".snakemake/truthpaths")
 JUDGE, MARKER = "_judge", "_marker"  # no model's name starts so
 # Code that a step imports for speed alone: whatever it does, the step's result is the same.
-NO_EFFECT = {"generate": ("truthpaths.marking", "truthpaths.sample")}
+NO_EFFECT = {"generate": ("truthpaths.marking",)}
 STEPS_OF = {"study": ("study", "saliency", "abstain"), "detect": ("features", "detect", "reweight")}
 # Settings that no optional table depends on, or that count in another form.
 NOT_IN_TABLES = (

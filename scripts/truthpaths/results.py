@@ -15,7 +15,9 @@ class Results:
     def __init__(self, folder: str | Path = "results") -> None:
         self.folder = Path(folder)
 
-    def table(self, name: str, model: str | None = None, dataset: str | None = None) -> pl.DataFrame:
+    def table(
+        self, name: str, model: str | None = None, dataset: str | None = None
+    ) -> pl.DataFrame:
         """A table of the whole run or, given both a model and a data set, of that pair."""
         return read_table(self._path(name, model, dataset))
 
@@ -32,7 +34,9 @@ class Results:
         from truthpaths.charts.style import Layout
 
         if name not in TABLE_OF_CHART:
-            raise InputError(f"There is no chart `{name}`. Choose from: {', '.join(TABLE_OF_CHART)}.")
+            raise InputError(
+                f"There is no chart `{name}`. Choose from: {', '.join(TABLE_OF_CHART)}."
+            )
         rows = self.table(TABLE_OF_CHART[name]) if table is None else table
         return draw(name, rows, Layout(**layout))
 

@@ -44,7 +44,9 @@ def analysed(folder, world, seed):
         tensors = by_layer(torch.tensor(values)[:, None, None], ["mlp"], ["exact_answer"])
         write_tensors(folder / f"{name}.safetensors", tensors, {"ids": ids})
     tokens = dict.fromkeys(("prompt_ids", "answer_ids", "empty_prompt_ids"), (0, 1, 2))
-    tokens |= {f"{part}_positions": (1,) for part in ("question", "subject", "property", "exact_answer")}
+    tokens |= {
+        f"{part}_positions": (1,) for part in ("question", "subject", "property", "exact_answer")
+    }
     samples = pl.DataFrame({"id": ids, "correct": ~wrong, "question": words, "response": words})
     samples = samples.with_columns(
         *(pl.lit(list(value)).alias(name) for name, value in tokens.items()),

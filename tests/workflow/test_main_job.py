@@ -12,7 +12,9 @@ from workbench import questions, write_csv
 
 
 def test_delta_p_equals_the_literal_method_with_scikit_learn(finished):
-    model = AutoModelForCausalLM.from_pretrained(finished.work / "tiny", attn_implementation="eager")
+    model = AutoModelForCausalLM.from_pretrained(
+        finished.work / "tiny", attn_implementation="eager"
+    )
     model.requires_grad_(False)
     samples = finished.table("tiny/quiz/samples").filter(pl.col("excluded").is_null())
     layer, before, after = 1, [], []
@@ -21,7 +23,9 @@ def test_delta_p_equals_the_literal_method_with_scikit_learn(finished):
         assert answer == literal.greedy(model, row["prompt_ids"], len(answer), lambda _: False)
         ids, position = row["prompt_ids"] + answer, row["probe_position"]
         before.append(literal.one_pass(model, ids, layer)[0, position])
-        after.append(literal.one_pass(model, ids, layer, row["exact_question_positions"])[0, position])
+        after.append(
+            literal.one_pass(model, ids, layer, row["exact_question_positions"])[0, position]
+        )
     before, after = np.array(before, float), np.array(after, float)
     wrong, folds = ~samples["correct"].to_numpy(), samples["fold"].to_numpy()
     expected = np.zeros((len(samples), 2))
@@ -52,14 +56,18 @@ def test_the_run_ends_by_saying_where_the_figure_is(finished):
     assert f"The figure is {finished.results}/figures/delta_p.png" in finished.output
     starts = {"svg": b"<svg", "png": b"\x89PNG", "pdf": b"%PDF", "html": b"<!DOCTYPE"}
     for kind, start in starts.items():
-        assert (finished.results / f"figures/delta_p.{kind}").read_bytes().lstrip().startswith(start)
+        assert (
+            (finished.results / f"figures/delta_p.{kind}").read_bytes().lstrip().startswith(start)
+        )
 
 
 def test_results_say_what_they_were_made_from(finished):
     results = Results(finished.results)
     for made_from in (results.provenance("delta_p"), results.provenance("samples", "tiny", "quiz")):
         assert made_from["models"]["tiny"].keys() == {"id", "revision", "dtype", "device"}
-        assert made_from["datasets"]["quiz"]["checksum"] == file_digest(finished.work / "quiz.jsonl")
+        assert made_from["datasets"]["quiz"]["checksum"] == file_digest(
+            finished.work / "quiz.jsonl"
+        )
         assert made_from["settings"]["max_new_tokens"] == 8
         assert {"torch", "transformers"} <= made_from["libraries"].keys()
 
@@ -71,7 +79,9 @@ def test_extraction_reuses_what_decoding_computed(lab):
     reusing, before = extraction_tokens(), lab.table("tiny/quiz/delta_p")
     lab.run("--forcerun", "extract")
     assert reusing < 0.7 * extraction_tokens()
-    np.testing.assert_allclose(lab.table("tiny/quiz/delta_p")["p_before"], before["p_before"], atol=1e-3)
+    np.testing.assert_allclose(
+        lab.table("tiny/quiz/delta_p")["p_before"], before["p_before"], atol=1e-3
+    )
 
 
 def test_given_responses_need_only_the_tokenizer_and_keep_their_labels(lab):
@@ -86,7 +96,9 @@ def test_given_responses_need_only_the_tokenizer_and_keep_their_labels(lab):
     lab.configure(datasets=["given.csv"])
     assert "download.weights" not in steps(lab.run("samples"))
     samples = lab.table("tiny/given/samples").sort("id")
-    assert samples.select("response", "correct", "exact_question", "exact_answer", "excluded").rows() == [
+    assert samples.select(
+        "response", "correct", "exact_question", "exact_answer", "excluded"
+    ).rows() == [
         ("In 日本, I think", True, ["Köln"], "think", None),
         ("", False, None, None, "empty answer"),
     ]

@@ -116,7 +116,12 @@ def panels(chart: Any, table: pl.DataFrame, by: str, layout: Layout) -> alt.Face
 
 def legend_below(columns: int) -> alt.Legend:
     return alt.Legend(
-        title=None, orient="bottom", direction="horizontal", columns=columns, symbolType="stroke", symbolOpacity=1
+        title=None,
+        orient="bottom",
+        direction="horizontal",
+        columns=columns,
+        symbolType="stroke",
+        symbolOpacity=1,
     )
 
 

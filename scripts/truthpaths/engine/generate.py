@@ -27,6 +27,7 @@ class Keep:
     sites: Sequence[str]
     # Given a prompt's index and its finished answer, the positions (in prompt + answer) to keep.
     choose: Callable[[int, list[int]], Sequence[int]]
+    log_probs: bool = False
 
 
 @dataclass
@@ -34,6 +35,7 @@ class Generation:
     answers: dict[int, list[int]] = field(default_factory=dict)  # each with its stop token, if any
     # [site, layer, width] on the host, by prompt index and position.
     kept: dict[tuple[int, int], Tensor] = field(default_factory=dict)
+    log_probs: dict[int, list[float]] = field(default_factory=dict)  # if kept, of each answer token
 
 
 @dataclass
@@ -41,6 +43,7 @@ class _Row:
     prompt: int
     slot: int  # its place in the history, which stays when the row moves
     answer: list[int] = field(default_factory=list)
+    log_probs: list[float] = field(default_factory=list)
 
 
 @torch.inference_mode()
@@ -152,6 +155,10 @@ class _Decoder:
             self.history[[row.slot for row in rows], [len(row.answer) for row in rows]] = found
         for row, token in zip(rows, _likeliest(logits), strict=True):
             row.answer.append(token)
+        if self.keep and self.keep.log_probs:
+            likeliest = logits.log_softmax(dim=-1, dtype=torch.float32).amax(dim=-1)
+            for row, log_prob in zip(rows, likeliest.tolist(), strict=True):
+                row.log_probs.append(log_prob)
 
     def _length(self, row: _Row) -> int:
         return len(self.prompts[row.prompt]) + len(row.answer)
@@ -184,6 +191,7 @@ class _Decoder:
             slots, fed_counts = map(list, zip(*places.values(), strict=True))
             self.result.kept.update(zip(places, self.history[slots, fed_counts].cpu(), strict=True))
         self.result.answers.update(answers)
+        self.result.log_probs.update({row.prompt: row.log_probs for row in rows if row.log_probs})
         self.free_slots += [row.slot for row in rows]
         self.engine.progress(len(rows))
 

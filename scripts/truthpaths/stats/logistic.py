@@ -11,6 +11,7 @@ from torch import Tensor
 
 from truthpaths.matmul import linear, pack
 
+TOLERANCE = 1e-3  # on logits
 RANK = 12  # directions of most variance, which the preconditioner evens out; more only slow it
 FLOAT32_SPREAD = 1e5  # between the first of them and the last
 MOST_NEWTON_STEPS = 200
@@ -45,7 +46,7 @@ class Design:
         return values.flip(0).clamp(min=0), (vectors.T @ basis).flip(0)
 
     def solve(
-        self, included: Tensor, labels: Tensor, penalty: Tensor, tolerance: float = 1e-3
+        self, included: Tensor, labels: Tensor, penalty: Tensor, tolerance: float = TOLERANCE
     ) -> Tensor:
         """Minimise Σ included · log loss + ½ Σ penalty · weight², for each row of the arguments.
 

@@ -13,7 +13,7 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from truthpaths.stats.folds import FOLDS
-from truthpaths.stats.logistic import Design, logits_of
+from truthpaths.stats.logistic import TOLERANCE, Design, logits_of
 
 PROBES = ("plain", "tuned", "shuffled")
 CHOOSING_TOLERANCE = 0.05  # on logits, for fits that only serve a choice
@@ -53,10 +53,12 @@ class Fit:
         return self.splits.held_out(logits_of(self.inner, features))
 
 
-def fit_plain(features: Tensor, splits: Splits, labels: Tensor, c: float) -> Fit:
+def fit_plain(
+    features: Tensor, splits: Splits, labels: Tensor, c: float, tolerance: float = TOLERANCE
+) -> Fit:
     """On raw features, with the inner fits."""
     included, labels, restore = _distinct(splits.inner_training, labels)
-    inner = Design(features).solve(included, labels, torch.tensor(1 / c))[restore]
+    inner = Design(features).solve(included, labels, torch.tensor(1 / c), tolerance)[restore]
     # Leaving out a model's own fold a second time leaves it the same model.
     weights = inner[range(FOLDS), range(FOLDS)]
     return Fit(splits, weights, inner)

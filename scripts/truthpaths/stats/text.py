@@ -12,9 +12,13 @@ C = 10.0  # rows of tf-idf have length 1, so C = 1 would leave the baseline weak
 
 
 def text_logits(
-    questions: Sequence[str], responses: Sequence[str], wrong: np.ndarray, folds: np.ndarray
+    questions: Sequence[str],
+    responses: Sequence[str],
+    wrong: np.ndarray,
+    folds: np.ndarray,
+    inner: bool = False,
 ) -> np.ndarray:
-    """Held-out logits of hallucination."""
+    """Held-out logits of hallucination or, with `inner`, each model's inner ones [model, sample]."""
     texts = [
         f"{question} {response}" for question, response in zip(questions, responses, strict=True)
     ]
@@ -22,10 +26,19 @@ def text_logits(
         texts
     )
     counts = counts[:, np.union1d(counts.indices, [0])]
-    logits = np.zeros(len(texts))
-    for fold in range(FOLDS):
-        if (held := folds == fold).any():
-            words = TfidfTransformer(sublinear_tf=True).fit(counts[~held]).transform(counts)
-            fit = LogisticRegression(C=C, max_iter=1000).fit(words[~held], wrong[~held])
-            logits[held] = fit.decision_function(words[held])
-    return logits
+    fitted: dict[frozenset[int], np.ndarray] = {}
+
+    def without(*held: int) -> np.ndarray:
+        if (key := frozenset(held)) not in fitted:
+            training = ~np.isin(folds, held)
+            words = TfidfTransformer(sublinear_tf=True).fit(counts[training]).transform(counts)
+            fit = LogisticRegression(C=C, max_iter=1000).fit(words[training], wrong[training])
+            fitted[key] = fit.decision_function(words)
+        return fitted[key]
+
+    def own(by_fold: list[np.ndarray]) -> np.ndarray:
+        return np.stack(by_fold)[folds, np.arange(len(folds))]
+
+    if inner:
+        return np.stack([own([without(k, j) for j in range(FOLDS)]) for k in range(FOLDS)])
+    return own([without(k) for k in range(FOLDS)])

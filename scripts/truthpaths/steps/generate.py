@@ -1,5 +1,6 @@
 """Answer one shard of questions, or tokenize the responses that came with them."""
 
+from functools import partial
 from typing import Any
 
 import polars as pl
@@ -25,8 +26,7 @@ def _answer(job: Job, questions: pl.DataFrame) -> None:
     import torch
 
     from truthpaths import answering
-    from truthpaths.marking import marks
-    from truthpaths.sample import Sample
+    from truthpaths.marking import positions_to_read
     from truthpaths.steps.loading import prompter_for, working
     from truthpaths.store.tensors import write_tensors
 
@@ -35,11 +35,7 @@ def _answer(job: Job, questions: pl.DataFrame) -> None:
         with job.timed("generate"):
             return _write(job, questions, answering.with_given_responses(prompter, asked))
 
-    def to_be_read(row: dict[str, Any]) -> list[int]:
-        marked = row | marks(row)
-        names = () if marked["excluded"] else job.hints["positions"]
-        return [Sample.of(marked).position(name) for name in names]
-
+    to_be_read = partial(positions_to_read, names=job.hints["positions"])
     with working(job, "generate", len(asked)) as engine:
         sites = job.hints["sites"]
         rows, decoded = answering.with_generated_responses(

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import torch
 from safetensors import safe_open
@@ -11,6 +11,12 @@ from torch import Tensor
 
 from truthpaths.errors import InputError
 from truthpaths.store.files import as_metadata, atomically, read_header
+
+
+class Tensors(Protocol):
+    """Features [sample, width] by name, in memory or on disk."""
+
+    def __getitem__(self, name: str, /) -> Tensor: ...
 
 
 def write_tensors(path: Path, tensors: Mapping[str, Tensor], header: Mapping[str, Any]) -> None:

@@ -1,0 +1,1 @@
+"""Hallucination detectors: their features, their comparison, and the saved one."""
