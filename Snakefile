@@ -24,10 +24,10 @@ report: "resources/captions/workflow.rst"
 
 
 rule all:
+    default_target: True
     """The figure, its controls and the report."""
     input:
         default_results,
-    default_target: True
 
 
 rule samples:

@@ -18,18 +18,19 @@ except InputError as error:
     sys.exit(f"Error: {error}")
 
 # Steps run on the Python that runs Snakemake, whether or not its environment is activated.
-os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+os.environ.update(PATH=os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()]))
 
-ENTRY_POINT = Path(workflow.basedir, "scripts/step.py")
-STEP = "python {ENTRY_POINT:q} {params.settings:q} {params.job:q} {log:q}"
+# Not a param, or moving the workflow would rerun every job.
+os.environ.update(TRUTHPATHS_STEP=str(Path(workflow.basedir, "scripts/step.py")))
+STEP = 'python "$TRUTHPATHS_STEP" {params.settings:q} {params.job:q} {log:q}'
 ENV = "../envs/truthpaths.yaml"
 
 PIN = "results/{model}/model.json"
 WEIGHTS = "results/{model}/weights.json"
 PAIR = "results/{model}/{dataset}"
-SHARD = PAIR + "/shards/{shard}"
+SHARD = f"{PAIR}/shards/{{shard}}"
 PAIR_LOG = "logs/{model}/{dataset}"
-SHARD_LOG = PAIR_LOG + "/{shard}"
+SHARD_LOG = f"{PAIR_LOG}/{{shard}}"
 
 # A model job takes every core, so no two ever share a GPU. The SLURM profile sets its own number.
 MODEL_THREADS = 1024

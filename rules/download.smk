@@ -2,15 +2,15 @@
 rule pin_model:
     output:
         pin=PIN,
+    log:
+        "logs/{model}/pin_model.log",
+    priority: 30
+    localrule: True
+    conda:
+        ENV
     params:
         settings=settings("download.pin", "pin"),
         job=job_details,
-    log:
-        "logs/{model}/pin_model.log",
-    localrule: True
-    priority: 30
-    conda:
-        ENV
     shell:
         STEP
 
@@ -20,15 +20,15 @@ rule download_weights:
         pin=PIN,
     output:
         weights=WEIGHTS,
+    log:
+        "logs/{model}/download_weights.log",
+    priority: 10
+    localrule: True
+    conda:
+        ENV
     params:
         settings=settings("download.weights"),
         job=job_details,
-    log:
-        "logs/{model}/download_weights.log",
-    localrule: True
-    priority: 10
-    conda:
-        ENV
     shell:
         STEP
 
@@ -38,14 +38,14 @@ rule refresh_model:
         pin=PIN,
     output:
         done=temp(touch("results/{model}/refreshed")),
-    params:
-        settings=settings("download.refresh", "pin"),
-        job=job_details,
     log:
         "logs/{model}/refresh_model.log",
     localrule: True
     conda:
         ENV
+    params:
+        settings=settings("download.refresh", "pin"),
+        job=job_details,
     shell:
         STEP
 
@@ -53,14 +53,14 @@ rule refresh_model:
 rule questions:
     output:
         questions="results/questions/{dataset}.parquet",
+    log:
+        "logs/questions/{dataset}.log",
+    priority: 20
+    localrule: True
+    conda:
+        ENV
     params:
         settings=settings("questions", "source", "seed"),
         job=job_details,
-    log:
-        "logs/questions/{dataset}.log",
-    localrule: True
-    priority: 20
-    conda:
-        ENV
     shell:
         STEP

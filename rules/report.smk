@@ -3,9 +3,6 @@ rule gather:
         parts=lambda w: parts_of(w.table),
     output:
         table="results/{table}.parquet",
-    params:
-        settings=settings("gather.tables"),
-        job=job_details,
     log:
         "logs/gather_{table}.log",
     wildcard_constraints:
@@ -13,6 +10,9 @@ rule gather:
     localrule: True
     conda:
         ENV
+    params:
+        settings=settings("gather.tables"),
+        job=job_details,
     shell:
         STEP
 
@@ -23,14 +23,14 @@ rule timings:
         made_with=in_pairs("probes.safetensors"),
     output:
         table="results/timings.parquet",
-    params:
-        settings=settings("gather.timings"),
-        job=job_details,
     log:
         "logs/timings.log",
     localrule: True
     conda:
         ENV
+    params:
+        settings=settings("gather.timings"),
+        job=job_details,
     shell:
         STEP
 
@@ -40,12 +40,13 @@ rule chart:
         tables=lambda w: f"results/{TABLE_OF_CHART[w.chart]}.parquet",
     output:
         svg="results/figures/{chart}.svg",
-        png=report("results/figures/{chart}.png", caption="../resources/captions/chart.rst", category="Figures"),
+        png=report(
+            "results/figures/{chart}.png",
+            caption="../resources/captions/chart.rst",
+            category="Figures",
+        ),
         pdf="results/figures/{chart}.pdf",
         html="results/figures/{chart}.html",
-    params:
-        settings=settings("chart", "chart", "dataset_names"),
-        job=job_details,
     log:
         "logs/chart_{chart}.log",
     wildcard_constraints:
@@ -53,6 +54,9 @@ rule chart:
     localrule: True
     conda:
         ENV
+    params:
+        settings=settings("chart", "chart", "dataset_names"),
+        job=job_details,
     shell:
         STEP
 
@@ -62,17 +66,21 @@ rule chart_panels:
         tables=curves_for_panels,
     output:
         svg="results/figures/panels/{panels}.svg",
-        png=report("results/figures/panels/{panels}.png", caption="../resources/captions/chart.rst", category="Figures"),
+        png=report(
+            "results/figures/panels/{panels}.png",
+            caption="../resources/captions/chart.rst",
+            category="Figures",
+        ),
         pdf="results/figures/panels/{panels}.pdf",
         html="results/figures/panels/{panels}.html",
-    params:
-        settings=settings("chart", "chart", "dataset_names"),
-        job=job_details,
     log:
         "logs/chart_panels_{panels}.log",
     localrule: True
     conda:
         ENV
+    params:
+        settings=settings("chart", "chart", "dataset_names"),
+        job=job_details,
     shell:
         STEP
 
@@ -84,14 +92,16 @@ rule write_report:
         samples=in_pairs("samples.parquet"),
         delta_p=in_pairs("delta_p.parquet"),
     output:
-        report=report("results/report.html", caption="../resources/captions/report.rst", category="Report"),
-    params:
-        settings=settings("report", "reference_depth"),
-        job=job_details,
+        report=report(
+            "results/report.html", caption="../resources/captions/report.rst", category="Report"
+        ),
     log:
         "logs/report.log",
     localrule: True
     conda:
         ENV
+    params:
+        settings=settings("report", "reference_depth"),
+        job=job_details,
     shell:
         STEP

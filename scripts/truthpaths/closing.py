@@ -19,8 +19,9 @@ def _good_news(targets: set[str]) -> Iterator[str]:
         for pair in read_table(RESULTS / "counts.parquet").drop_nulls("problem").to_dicts():
             yield f"Left out: {pair['model']} on {pair['dataset']} has {pair['problem']}"
         yield f"The report is {(RESULTS / 'report.html').resolve()}"
-        yield f"The figure is {(RESULTS / 'figures/delta_p.png').resolve()} (also .svg, .pdf, .html)"
-    elif targets:
+        figure = (RESULTS / "figures/delta_p.png").resolve()
+        yield f"The figure is {figure} (also .svg, .pdf, .html)"
+    else:
         yield f"The results are in {RESULTS.resolve()}"
 
 

@@ -58,8 +58,8 @@ def fetch_weights(model: Model) -> int:
         _fetch(model, names)
     if missing := [name for name in names if not (folder / name).is_file()]:
         raise InputError(
-            f"{model['id']} has no {missing[0]}. Only safetensors weights are loaded, since pickled "
-            "ones can run code. Save the model with `save_pretrained`, and name that folder."
+            f"{model['id']} has no {missing[0]}. Only safetensors weights are loaded, since "
+            "pickled ones can run code. Save it with `save_pretrained`, and name that folder."
         )
     return sum((folder / name).stat().st_size for name in names)
 

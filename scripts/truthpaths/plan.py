@@ -47,7 +47,8 @@ class Plan:
 
     def _source(self, dataset: Dataset, built_in: Path) -> dict[str, Any]:
         """Where a data set is read from."""
-        source = dataset.model_dump(exclude={"name", "questions"}) | {"known": None}
+        source = dataset.model_dump(exclude={"name", "questions"})
+        source["known"] = None
         if dataset.id in KNOWN:
             known = KNOWN[dataset.id]
             source |= {"known": dataset.id, "id": known.repo}

@@ -66,7 +66,7 @@ class Prompter:
         sources = [self.tokenizer, config.get_text_config()]
         if (folder / "generation_config.json").exists():
             sources.append(GenerationConfig.from_pretrained(folder))
-        self._ends = set(self.follow_up("?")[:1]) & self._special.keys()
+        self._ends: set[int | None] = set(self.follow_up("?")[:1] & self._special.keys())
         for ids in (getattr(source, "eos_token_id", None) for source in sources):
             self._ends.update(ids if isinstance(ids, list) else [ids])
         self.stops = cache(self._stops)

@@ -53,7 +53,8 @@ def test_with_permuted_labels_every_method_is_at_chance():
     found = []
     for seed in range(6):
         features, words, wrong = world(seed)
-        permuted = np.random.default_rng(seed).permutation(wrong)
+        # Within each fold, so that the folds stay stratified as the workflow's are.
+        permuted = np.random.default_rng(seed).permuted(wrong.reshape(-1, 5), axis=0).ravel()
         scores = every_fitted_method(features, words, permuted)
         found.append({method: auroc(values, permuted) for method, values in scores.items()})
     for method in found[0]:

@@ -40,7 +40,7 @@ def test_a_site_position_or_span_rule_decodes_nothing_again(lab):
     assert (lab.results / "figures/auroc_map.png").exists()
     assert lab.table("delta_p").select("site", "position").n_unique() == 4
     lab.edit("labels/answer_marks.py")
-    assert steps(lab.run()) == EXTRACTING | {"samples", "mark"}
+    assert steps(lab.run()) == EXTRACTING | {"samples", "mark", "grade"}
 
 
 def test_more_models_and_data_run_only_their_own_jobs(lab):

@@ -70,7 +70,7 @@ def with_lone_points(table: pl.DataFrame, line: Sequence[str]) -> pl.DataFrame:
 
 def lines(
     series: Mapping[str, tuple[str, list[int]]], y: Mapping[str, Any], legend: alt.Legend | None
-) -> alt.LayerChart:
+) -> Any:
     """`value` against `layer` with its band, in each `series`' colour and dashes."""
     names, (colour, dashes) = list(series), zip(*series.values(), strict=True)
     scale = alt.Scale(domain=names, range=list(colour))
@@ -93,7 +93,7 @@ def lines(
     )
 
 
-def dots(series: Mapping[str, str], title: str, zero: bool = True) -> alt.LayerChart:
+def dots(series: Mapping[str, str], title: str, zero: bool = True) -> Any:
     """`value` with its interval, one line for each `series`."""
     names = list(series)
     base = alt.Chart().encode(

@@ -41,7 +41,7 @@ def named_features(
     activations: Tensor,
     log_probs: Sequence[np.ndarray],
 ) -> dict[str, Tensor]:
-    """From activations [sample, position, site, layer, width] and each answer's log-probabilities."""
+    """From activations [sample, position, site, layer, width] and the answers' log-probs."""
     found = by_layer(activations, *sites_and_positions(names))
     answers = [each[: _answered(sample)] for sample, each in zip(samples, log_probs, strict=True)]
     summaries = np.array([[each.mean(), each.min(), each.max()] for each in answers], np.float32)

@@ -39,7 +39,7 @@ class Chunk:
         firsts = np.arange(start, stop, BLOCK)
         visible = [
             np.concatenate([tree.path_to(first)[:-1], np.arange(first, min(first + BLOCK, stop))])
-            for first in firsts
+            for first in range(start, stop, BLOCK)
         ]
         width = -(-max(map(len, visible)) // KEY_ALIGNMENT) * KEY_ALIGNMENT
         keys = np.full((len(firsts), width), -1)

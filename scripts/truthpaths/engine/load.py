@@ -29,7 +29,7 @@ def load_engine(
         device_map = "cuda" if needed < ONE_CARD_SHARE * torch.cuda.mem_get_info()[0] else "auto"
     if dtype == "auto":
         dtype = "bfloat16" if device_map else "float32"
-    model, loading = AutoModelForCausalLM.from_pretrained(
+    loaded: Any = AutoModelForCausalLM.from_pretrained(
         folder,
         dtype=getattr(torch, dtype),
         device_map=device_map,
@@ -39,6 +39,7 @@ def load_engine(
         trust_remote_code=trust_remote_code,
         output_loading_info=True,
     )
+    model, loading = loaded
     if missing := sorted(loading["missing_keys"]):
         raise InputError(
             f"{folder} lacks {len(missing)} of its model's weights, such as {missing[0]}, which "

@@ -1,7 +1,7 @@
 """A transformers model, prepared for packed passes."""
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from typing import Any
@@ -38,7 +38,7 @@ def site_modules(model: Any, site: str) -> list[nn.Module]:
     """For each layer, the module whose output is the site."""
     depth = model.config.get_text_config().num_hidden_layers
     stacks = (m for m in model.get_decoder().modules() if isinstance(m, nn.ModuleList))
-    layers = next((stack for stack in stacks if len(stack) == depth), [])
+    layers: Iterable[nn.Module] = next((stack for stack in stacks if len(stack) == depth), [])
     if site == "residual":
         modules = list(layers)
     else:

@@ -51,8 +51,8 @@ class Design:
         """Minimise Σ included · log loss + ½ Σ penalty · weight², for each row of the arguments.
 
         `included` and `labels` are [problem, sample], and `penalty` broadcasts to [problem,
-        feature]. It stops once a step moves no logit by `tolerance`. Returns [problem, feature + 1],
-        the intercept last.
+        feature]. It stops once a step moves no logit by `tolerance`.
+        Returns [problem, feature + 1], the intercept last.
         """
         included, labels = included.double(), labels.double()
         solution = self._exact.new_zeros(len(labels), self._exact.shape[1])
@@ -79,7 +79,7 @@ class Design:
         raise ArithmeticError("A probe did not converge. Lower `probe.C`.")
 
     def _newton_step(self, gradient: Tensor, curvature: Tensor, ridge: Tensor) -> Tensor:
-        """Roughly H⁻¹ · gradient for H = Xᵀ diag(curvature) X + diag(ridge), by conjugate gradients."""
+        """By conjugate gradients, roughly (Xᵀ diag(curvature) X + diag(ridge))⁻¹ · gradient."""
         values, vectors = self._values, self._vectors
         typical = curvature.mean(dim=1, keepdim=True)
         inverse = 1 / (typical * values + ridge[:, :-1].mean(dim=1, keepdim=True))

@@ -18,7 +18,7 @@ def text_logits(
     folds: np.ndarray,
     inner: bool = False,
 ) -> np.ndarray:
-    """Held-out logits of hallucination or, with `inner`, each model's inner ones [model, sample]."""
+    """Held-out logits of hallucination or, with `inner`, the inner ones [model, sample]."""
     texts = [
         f"{question} {response}" for question, response in zip(questions, responses, strict=True)
     ]

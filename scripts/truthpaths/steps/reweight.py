@@ -47,6 +47,5 @@ def run(job: Job) -> None:
             ).numpy()
         # The probe that it started from is its fair comparison: the same layer, with α = 0.
         unweighted = start.held_out(clean).sigmoid().numpy()
-        job.write(
-            "scores", pl.DataFrame([probed.table["id"], found, unweighted], COLUMNS, orient="col")
-        )
+        scores = probed.table.select("id", reweighting=found, reweighting_off=unweighted)
+        job.write("scores", scores)

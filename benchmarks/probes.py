@@ -1,0 +1,127 @@
+"""Probes and ΔP on synthetic activations of Llama-3-8B's shape, against a scikit-learn loop.
+
+PYTHONPATH=scripts python benchmarks/probes.py FOLDER
+
+Both sides fit the plain, tuned and shuffled probes in five folds, one layer at a time from disk.
+"""
+
+import argparse
+import multiprocessing
+import resource
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from itertools import combinations
+from pathlib import Path
+
+import numpy as np
+import torch
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import log_loss
+from sklearn.preprocessing import StandardScaler
+
+from truthpaths.stats.folds import FOLDS
+from truthpaths.stats.logistic import logits_of
+from truthpaths.stats.probes import Splits, fit_probes
+from truthpaths.store.tensors import read_tensor, write_tensors
+
+CHOICES = (0.0001, 0.001, 0.003, 0.01, 0.1)
+Method = Callable[[torch.Tensor, torch.Tensor, np.ndarray, np.ndarray], np.ndarray]
+
+
+def write_layer(path: Path, wrong: np.ndarray, width: int, layer: int) -> None:
+    """A falling spectrum, a few large dimensions, a size that grows with depth, a weak signal."""
+    torch.manual_seed(layer)
+    spectrum = torch.arange(1, width + 1) ** -0.5
+    hidden = torch.randn(2, len(wrong), width) * spectrum
+    hidden[0, :, 5:50] += 0.3 * spectrum[5:50] * torch.from_numpy(wrong)[:, None]
+    hidden[1] = 0.8 * hidden[0] + 0.6 * hidden[1]
+    # The Fourier transform mixes the dimensions, as a random rotation would at far greater cost.
+    mixed = torch.fft.fft(hidden[..., torch.randperm(width)])
+    found = (mixed.real - mixed.imag + torch.randn(width)) * 0.005 * 1.12**layer
+    found[..., :4] *= 20
+    write_tensors(path, dict(zip(("clean", "knockout"), found.bfloat16(), strict=True)), {})
+
+
+def ours(
+    clean: torch.Tensor, after: torch.Tensor, wrong: np.ndarray, folds: np.ndarray
+) -> np.ndarray:
+    """Probabilities [before or after, probe, sample]."""
+    splits = Splits(folds)
+    weights = fit_probes(clean, splits, torch.from_numpy(wrong), 1.0, CHOICES, seed=0)
+    return np.stack([splits.held_out(logits_of(weights, x)).sigmoid() for x in (clean, after)])
+
+
+def loop(
+    clean: torch.Tensor, after: torch.Tensor, wrong: np.ndarray, folds: np.ndarray
+) -> np.ndarray:
+    both = torch.stack([clean, after]).double().numpy()
+    found = np.zeros((2, 3, len(wrong)))
+
+    # Each inner fit serves two outer folds, and is no more exact than a choice needs.
+    losses = np.zeros((FOLDS, len(CHOICES)))
+    for pair in combinations(range(FOLDS), 2):
+        training = ~np.isin(folds, pair)
+        scaled = StandardScaler().fit(both[0][training]).transform(both[0])
+        fit, own = LogisticRegression(tol=1e-3, max_iter=2000, warm_start=True), scaled[training]
+        for index, fit.C in enumerate(CHOICES):
+            p = fit.fit(own, wrong[training]).predict_proba(scaled)[:, 1]
+            for outer, inner in (pair, pair[::-1]):
+                losses[outer, index] += log_loss(wrong[folds == inner], p[folds == inner])
+
+    permuted = wrong[np.random.default_rng(0).permutation(len(wrong))]
+    for fold in range(FOLDS):
+        held = folds == fold
+        scaler = StandardScaler().fit(both[0][~held])
+        for probe, labels in enumerate((wrong, wrong, permuted)):
+            c, prepared = (
+                (CHOICES[losses[fold].argmin()], scaler.transform)
+                if probe == 1
+                else (1, np.asarray)
+            )
+            fit = LogisticRegression(C=c, tol=1e-6, max_iter=2000).fit(
+                prepared(both[0][~held]), labels[~held]
+            )
+            found[:, probe, held] = [fit.predict_proba(prepared(x[held]))[:, 1] for x in both]
+    return found
+
+
+def measure(
+    method: Method, paths: list[Path], wrong: np.ndarray
+) -> tuple[np.ndarray, list[float], float]:
+    found, seconds = [], []
+    for path in paths:
+        start = time.perf_counter()
+        clean, after = (read_tensor(path, name).float() for name in ("clean", "knockout"))
+        found.append(method(clean, after, wrong, np.arange(len(wrong)) % FOLDS))
+        seconds.append(time.perf_counter() - start)
+    return np.stack(found), seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="for 2 GB of activations")
+    parser.add_argument("--shape", type=int, nargs=3, default=[32, 4000, 4096])
+    parser.add_argument("--every", type=int, default=1, help="give scikit-learn every n-th layer")
+    options = parser.parse_args()
+    (depth, count, width), compared = options.shape, slice(options.every // 2, None, options.every)
+    wrong = np.random.default_rng(0).random(count) < 0.6
+    paths = [options.folder / f"{layer}.safetensors" for layer in range(depth)]
+    for layer, path in enumerate(paths):
+        write_layer(path, wrong, width, layer)
+    # A process for each, so that each has its own peak memory.
+    with ProcessPoolExecutor(
+        1, multiprocessing.get_context("spawn"), max_tasks_per_child=1
+    ) as pool:
+        found, seconds, peak = pool.submit(measure, ours, paths, wrong).result()
+        print(f"truthpaths: {depth} layers in {sum(seconds):.0f} s, {peak:.1f} GB", flush=True)
+        expected, theirs, _ = pool.submit(measure, loop, paths[compared], wrong).result()
+    gap, own = np.abs(found[compared] - expected), sum(seconds[compared])
+    print(
+        f"{len(theirs)} layers: {own:.1f} s against {sum(theirs):.1f} s, {sum(theirs) / own:.1f}×"
+    )
+    print(f"Gap in probability: {np.quantile(gap, 0.99):.1e} (99%), {gap.max():.1e} (most)")
+
+
+if __name__ == "__main__":
+    main()
