@@ -30,32 +30,32 @@ rule all:
         default_results,
 
 
+# Answers, grades and exact tokens.
 rule samples:
-    """Answers, grades and exact tokens."""
     input:
         in_pairs("samples.parquet"),
 
 
+# All that, and every other analysis.
 rule study:
-    """All that, and every other analysis."""
     input:
         default_results,
 
 
+# All that, and the detectors.
 rule detect:
-    """All that, and the detectors."""
     input:
         default_results,
 
 
+# Only the figures that `panels` names.
 rule panels:
-    """Only the figures that `panels` names."""
     input:
         figure_files([f"panels/{panels.name}" for panels in plan.config.panels]),
 
 
+# Move unpinned models to their newest revision. The next run redoes those that moved.
 rule refresh:
-    """Move unpinned models to their newest revision. The next run redoes those that moved."""
     input:
         expand("results/{model}/refreshed", model=plan.all_models),
 

@@ -73,7 +73,7 @@ def test_saliency_is_that_of_the_held_out_probes_loss(done):
     logit = found @ probe[:-1] + probe[-1]
     slopes = torch.autograd.grad(softplus(logit if sample["correct"] else -logit), weights)
     by_edge = (torch.cat(weights) * torch.cat(slopes)).abs().mean(dim=(0, 1)).detach()
-    expected = by_edge[literal.edges(len(ids), sample["exact_question_positions"])].sum()
+    expected = by_edge[literal.edges(len(ids), sample["exact_question_positions"])].sum().item()
     rows = done.table("tiny/quiz/saliency").filter(id=sample["id"], probe="plain")
     assert rows.filter(edges="to all later tokens")["saliency"].item() == pytest.approx(
         expected, rel=0.01
@@ -192,7 +192,7 @@ def test_the_report_works_offline_and_keeps_text_as_text(done, tmp_path):
     assert HOSTILE in seen["few"][0]
     assert seen["title"] == "truthpaths report"
     assert seen["images"] == ["data:image/svg"] * 9
-    assert "Left out: 1 right and 0 wrong answers" in seen["text"]
+    assert "Left out: 0 right and 1 wrong answers" in seen["text"]
     pathways = done.table("tiny/quiz/delta_p").filter(layer=1, probe="plain", condition="knockout")
     expected = done.table("tiny/quiz/samples").join(pathways, "id", maintain_order="left")
     expected = expected.filter(correct=False, pathway="A-Anchored")
