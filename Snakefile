@@ -23,9 +23,9 @@ include: "rules/report.smk"
 report: "resources/captions/workflow.rst"
 
 
+# The figure, its controls and the report.
 rule all:
     default_target: True
-    """The figure, its controls and the report."""
     input:
         default_results,
 
