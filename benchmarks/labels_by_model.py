@@ -13,10 +13,10 @@ import polars as pl
 import labels
 from truthpaths import models
 from truthpaths.engine.load import load_engine
+from truthpaths.excerpts import locate
 from truthpaths.labels import by_model
 from truthpaths.labels.grade import is_correct
 from truthpaths.labels.spans import answer_span
-from truthpaths.marking import locate
 from truthpaths.prompts import Prompter
 
 

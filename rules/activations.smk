@@ -36,7 +36,7 @@ rule intervene:
     log:
         f"{SHARD_LOG}/extract_{{condition}}.log",
     wildcard_constraints:
-        condition="random|patch|random_patch|answer_only",
+        condition="|".join(FURTHER_CONDITIONS),
     conda:
         ENV
     threads: MODEL_THREADS

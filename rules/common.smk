@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 from truthpaths import closing
-from truthpaths.config import checked
+from truthpaths.config import FURTHER_CONDITIONS, checked
 from truthpaths.digests import PACKAGE
 from truthpaths.errors import InputError
 from truthpaths.outputs import FORMATS, OPTIONAL, TABLE_OF_CHART
@@ -22,7 +22,8 @@ os.environ.update(PATH=os.pathsep.join([str(Path(sys.executable).parent), *os.ge
 
 # Not a param, or moving the workflow would rerun every job.
 os.environ.update(TRUTHPATHS_STEP=str(Path(workflow.basedir, "scripts/step.py")))
-STEP = 'python "$TRUTHPATHS_STEP" {params.settings:q} {params.job:q} {log:q}'
+# A job can have more input files than fit in an argument.
+STEP = 'python "$TRUTHPATHS_STEP" {params.settings:q} {log:q} <<< {params.job:q}'
 ENV = "../envs/truthpaths.yaml"
 
 PIN = "results/{model}/model.json"
@@ -34,7 +35,9 @@ SHARD_LOG = f"{PAIR_LOG}/{{shard}}"
 
 # A model job takes every core, so no two ever share a GPU. The SLURM profile sets its own number.
 MODEL_THREADS = 1024
-STATISTICS_THREADS = lambda wildcards: max(1, min(8, workflow.cores // len(plan.pairs)))
+# Pairs side by side are faster than threads in one. On a cluster there is no total to share out.
+CORES = workflow.resource_settings.cores
+STATISTICS_THREADS = max(1, min(8, CORES // len(plan.pairs))) if CORES else 4
 
 STARTED = time.time()
 
@@ -129,7 +132,7 @@ def timing_files(_):
     stages = ["generate", "extract", *(f"extract_{c}" for c in plan.conditions[1:])]
     stages += [role for role in ("judge", "marker") if getattr(plan.config, role)]
     if reported("study"):
-        stages += [f"extract_{c}" for c in ("random", "patch", "random_patch", "answer_only")]
+        stages += [f"extract_{c}" for c in FURTHER_CONDITIONS]
         stages += ["abstain"]
     if reported("detect"):
         stages += ["features"]

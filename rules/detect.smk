@@ -56,7 +56,6 @@ rule fit_detector:
         clean=in_shards("clean.safetensors"),
         knockout=in_shards("knockout.safetensors"),
         features=in_shards("features.safetensors"),
-        pin=PIN,
     output:
         description=f"{PAIR}/detector/detector.json",
         weights=f"{PAIR}/detector/weights.safetensors",
@@ -69,6 +68,7 @@ rule fit_detector:
     params:
         settings=settings(
             "detect.fit",
+            "marker",
             "model",
             "prompt",
             "max_new_tokens",

@@ -1,4 +1,4 @@
-"""The entry point of every rule: step.py SETTINGS JOB LOG, the first two as JSON."""
+"""The entry point of every rule: step.py SETTINGS LOG < JOB, with SETTINGS and JOB in JSON."""
 
 import gc
 import importlib
@@ -10,7 +10,7 @@ from pathlib import Path
 
 
 def main() -> None:
-    settings, details, log = json.loads(sys.argv[1]), json.loads(sys.argv[2]), Path(sys.argv[3])
+    settings, details, log = json.loads(sys.argv[1]), json.load(sys.stdin), Path(sys.argv[2])
     module, _, function = settings["step"].partition(".")
     # These are read when the libraries are imported.
     for name in ("OMP_NUM_THREADS", "POLARS_MAX_THREADS", "RAYON_NUM_THREADS"):

@@ -49,6 +49,7 @@ def test_a_system_message_and_examples_come_first(model_folder):
 def test_the_prompt_has_neither_todays_date_nor_thinking_by_default(tmp_path):
     template = (
         "{{ date_string if date_string is defined else strftime_now('%Y') }}"
+        "{{ strftime_now('%Y') }}"
         + TEMPLATE
         + "{% if enable_thinking is defined and not enable_thinking %}<think></think>{% endif %}"
     )

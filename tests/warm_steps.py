@@ -4,6 +4,7 @@ That saves seconds for every job. Each fork runs the real scripts/step.py on its
 package. This file is both the server and, in place of step.py, the client.
 """
 
+import io
 import json
 import os
 import resource
@@ -37,7 +38,7 @@ def run_step(client):
         os.dup2(descriptor, target)
     request = json.loads(client.makefile().readline())
     os.chdir(request["folder"])
-    sys.argv = request["arguments"]
+    sys.argv, sys.stdin = request["arguments"], io.StringIO(request["job"])
     if request["fault"] == "full disk":
         resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
     elif request["fault"] == "kill":
@@ -56,12 +57,13 @@ def run_step(client):
 
 
 def ask():
-    step, wildcards = json.loads(sys.argv[1])["step"], json.loads(sys.argv[2])["wildcards"]
+    job = sys.stdin.read()
+    step, wildcards = json.loads(sys.argv[1])["step"], json.loads(job)["wildcards"]
     with Path("ran.txt").open("a") as ran:
         print(step, *wildcards.values(), file=ran)
     fault, _, faulty_step = os.environ["FAULT"].partition(" in ")
     request = {"folder": str(Path.cwd()), "arguments": sys.argv, "group": os.getpgrp()}
-    request["fault"] = fault if step == faulty_step else None
+    request |= {"job": job, "fault": fault if step == faulty_step else None}
     with socket.socket(socket.AF_UNIX) as server:
         server.connect(os.environ["WARM_STEPS"])
         socket.send_fds(server, [b"."], [1, 2])

@@ -16,6 +16,6 @@ default-resources:
   runtime: 120 * attempt
   # slurm_account: my-lab
 
-set-threads:
-  fit_probes: 4
-  compare_detectors: 4
+set-resources:
+  fit_detector:
+    mem_mb: 24000 * attempt

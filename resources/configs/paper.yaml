@@ -1,17 +1,17 @@
 # The study of Luo et al.: 12 models on 4 data sets. The Llama and some Mistral models are gated.
 models:
-  - meta-llama/Llama-3.2-1B
-  - meta-llama/Llama-3.2-3B
-  - meta-llama/Llama-3.2-3B-Instruct
-  - meta-llama/Meta-Llama-3-8B
-  - meta-llama/Meta-Llama-3-8B-Instruct
-  - meta-llama/Meta-Llama-3-70B
-  - mistralai/Mistral-7B-v0.1
-  - mistralai/Mistral-7B-v0.3
-  - mistralai/Mistral-7B-Instruct-v0.1
-  - mistralai/Mistral-7B-Instruct-v0.3
-  - Qwen/Qwen3-8B
-  - Qwen/Qwen3-32B
+  - {id: meta-llama/Llama-3.2-1B, chat: false}
+  - {id: meta-llama/Llama-3.2-3B, chat: false}
+  - {id: meta-llama/Llama-3.2-3B-Instruct, chat: true}
+  - {id: meta-llama/Meta-Llama-3-8B, chat: false}
+  - {id: meta-llama/Meta-Llama-3-8B-Instruct, chat: true}
+  - {id: meta-llama/Meta-Llama-3-70B, chat: false}
+  - {id: mistralai/Mistral-7B-v0.1, chat: false}
+  - {id: mistralai/Mistral-7B-v0.3, chat: false}
+  - {id: mistralai/Mistral-7B-Instruct-v0.1, chat: true}
+  - {id: mistralai/Mistral-7B-Instruct-v0.3, chat: true}
+  - {id: Qwen/Qwen3-8B, chat: true}
+  - {id: Qwen/Qwen3-32B, chat: true}
 datasets: [popqa, triviaqa, hotpotqa, nq]
 questions: 4000
 # On a GPU, loading a model takes longer than answering a thousand questions.

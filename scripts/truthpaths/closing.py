@@ -13,7 +13,7 @@ def success(targets: Iterable[str]) -> str:
 
 
 def _good_news(targets: set[str]) -> Iterator[str]:
-    if targets & {"all", *OPTIONAL}:
+    if targets & {"all", *OPTIONAL} and (RESULTS / "report.html").exists():
         from truthpaths.store.tables import read_table
 
         for pair in read_table(RESULTS / "counts.parquet").drop_nulls("problem").to_dicts():

@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 import pydantic
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, PositiveInt
@@ -14,7 +14,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, Posi
 from truthpaths.errors import InputError
 from truthpaths.questions.catalog import BUILT_IN, KNOWN, SUFFIXES
 
-NAME = r"[^\W_][\w .+@=(),-]*"
+NAME = r"[^\W_][\w .+@()-]*"
 HUB_ID = r"\w[\w.-]*(/\w[\w.-]*)?"
 RESERVED = ("figures", "questions")  # folders of results/ that are no model's
 MOST_SHARDS = 1000
@@ -56,6 +56,7 @@ Name = Annotated[str, AfterValidator(_name)]
 Template = Annotated[str, AfterValidator(_one_question)]
 Depth = Annotated[float, Field(ge=0, le=1)]
 Condition = Literal["knockout", "random", "patch", "random_patch", "answer_only"]
+FURTHER_CONDITIONS = get_args(Condition)[1:]
 Site = Literal["mlp", "attention", "residual"]
 Position = Literal["exact_answer", "before_exact_answer", "last_token"]
 SOME = (Field(min_length=1), BeforeValidator(_listed), AfterValidator(_distinct))

@@ -3,11 +3,11 @@
 Nothing here reads the gold answers or the grade.
 """
 
-import re
 from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from typing import Any
 
+from truthpaths.excerpts import locate
 from truthpaths.labels.refusals import is_refusal
 from truthpaths.labels.spans import QuestionSpans, Span, answer_span, question_spans
 from truthpaths.sample import Sample
@@ -75,15 +75,6 @@ def _unusable(row: Mapping[str, Any]) -> Exclusion | None:
     if not row["response"] or not row["answer_ids"]:
         return Exclusion.EMPTY
     return Exclusion.REFUSAL if is_refusal(row["response"]) else None
-
-
-def locate(part: str, text: str) -> Span | None:
-    """Where a given piece of text first stands, as whole words and in its own case if it does."""
-    exact = re.escape(part)
-    for pattern in (rf"(?<!\w){exact}(?!\w)", rf"(?i)(?<!\w){exact}(?!\w)", rf"(?i){exact}"):
-        if found := re.search(pattern, text):
-            return found.span()
-    return None
 
 
 def _covering(spans: Sequence[Span], offsets: Sequence[Sequence[int]], first: int) -> list[int]:

@@ -17,7 +17,11 @@ MEMORY = Path(".snakemake/truthpaths")
 JUDGE, MARKER = "_judge", "_marker"  # no model's name starts so
 # Code that a step imports for speed alone: whatever it does, the step's result is the same.
 NO_EFFECT = {"generate": ("truthpaths.marking",)}
-STEPS_OF = {"study": ("study", "saliency", "abstain"), "detect": ("features", "detect", "reweight")}
+# The steps and settings that serve only one of the optional targets.
+ONLY_IN = {
+    "study": ("study", "saliency", "saliency_samples", "abstain"),
+    "detect": ("features", "detect", "reweight", "reweighting"),
+}
 # Settings that no optional table depends on, or that count in another form.
 NOT_IN_TABLES = (
     *("chart", "panels", "conditions", "batch_tokens", "gpu_gb"),
@@ -105,7 +109,11 @@ class Plan:
                 model = self.model(wildcards["model"])
                 return {k: model[k] for k in ("id", "revision", "local", "trust_remote_code")}
             case "judge" | "marker":
-                return self.model(f"_{key}")
+                return self.model(f"_{key}") if self._values[key] else None
+            case "prompt":
+                # Where the entry says which template the model takes, the other one is no concern.
+                unused = {True: "base", False: "chat"}.get(self.model(wildcards["model"])["chat"])
+                return {k: v for k, v in self._values[key].items() if k != unused}
             case "source":
                 # A file counts by its content, wherever it lies.
                 source = dict(self.sources[wildcards["dataset"]])
@@ -122,12 +130,19 @@ class Plan:
     def _fingerprint(self, target: str) -> str:
         """Of all that the target's tables depend on."""
         steps = (path.stem for path in (digests.PACKAGE / "steps").glob("*.py"))
-        other = STEPS_OF["detect" if target == "study" else "study"]
+        other = ONLY_IN["detect" if target == "study" else "study"]
+        ignored = NOT_IN_TABLES + other
+        pins = (Path(f"results/{name}/model.json") for name in self.all_models)
         modules = sorted(set(steps) - {"chart", "report", *other})
         return digests.digest(
             [
-                {key: value for key, value in self._values.items() if key not in NOT_IN_TABLES},
+                {
+                    key: value
+                    for key, value in self._values.items()
+                    if key not in NOT_IN_TABLES + other
+                },
                 {name: self.model(name) for name in self.all_models},
+                [pin.exists() and digests.file_digest(pin) for pin in pins],
                 [(self._value("source", {"dataset": d}), d, self._count(d)) for d in self.datasets],
                 [digests.code_digest(f"truthpaths.steps.{module}") for module in modules],
             ]
@@ -145,8 +160,12 @@ class Plan:
 
     def note_finished(self, targets: Collection[str]) -> None:
         MEMORY.mkdir(parents=True, exist_ok=True)
-        for target in OPTIONAL.keys() & set(targets):
-            (MEMORY / target).write_text(self._fingerprint(target))
+        for target in OPTIONAL:
+            if target in targets:
+                (MEMORY / target).write_text(self._fingerprint(target))
+            elif not self.in_report(target, ()):
+                # This run may have replaced what its tables were made from.
+                (MEMORY / target).unlink(missing_ok=True)
 
     def hints(self, wildcards: Mapping[str, str]) -> dict[str, Any]:
         """What a job may use, but that leaves its result the same."""

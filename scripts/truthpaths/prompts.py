@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import date
 from functools import cache, cached_property
 from os.path import commonprefix
 from pathlib import Path
@@ -18,7 +19,7 @@ from truthpaths.errors import InputError
 Offsets = list[tuple[int, int]]  # for each token, its characters in some text
 
 THINKING, END_OF_THINKING = "<think>", "</think>"
-FIXED_DATE = "26 Jul 2024"  # some templates would otherwise print today's
+FIXED_DATE = date(2024, 7, 26)  # some templates would otherwise print today's
 _QUESTION, _ANSWER = "\ue000question\ue000", "\ue000answer\ue000"  # in no real template
 
 
@@ -88,7 +89,8 @@ class Prompter:
                 tokenize=False,
                 add_generation_prompt=True,
                 enable_thinking=self._prompt["thinking"],
-                date_string=FIXED_DATE,
+                date_string=FIXED_DATE.strftime("%d %b %Y"),
+                strftime_now=FIXED_DATE.strftime,
             )
         except TemplateError as error:
             raise InputError(

@@ -88,6 +88,13 @@ def test_a_revision_is_kept_until_a_refresh_and_only_downloads_use_the_network(h
     assert not any(b"hf_secret" in p.read_bytes() for p in lab.work.rglob("*") if p.is_file())
 
 
+def test_every_rule_can_be_planned_under_the_slurm_profile(tmp_path):
+    # A dry run would count as local, and so miss whatever needs a total number of cores.
+    command = [sys.executable, "-m", "snakemake", "study", "detect", "--rulegraph", "-d", tmp_path]
+    command += ["-s", ROOT / "Snakefile", "--profile", ROOT / "profiles/slurm"]
+    assert "fit_detector" in subprocess.check_output(command, text=True)
+
+
 def test_the_papers_config_plans_with_no_network(tmp_path):
     command = [sys.executable, "-m", "snakemake", "-n", "panels", "-q", "rules", "-d", tmp_path]
     command += ["-s", ROOT / "Snakefile", "--configfile", ROOT / "resources/configs/paper.yaml"]

@@ -14,7 +14,8 @@ from browser import in_chromium
 from lab import steps, write_quiz
 from truthpaths import Detector, InputError, Results, cli
 from truthpaths.detect.best import probabilities
-from truthpaths.detect.saved import load_detector
+from truthpaths.detect.saved import load_detector, save_detector
+from truthpaths.labels import by_model
 from truthpaths.outputs import DETECT, STUDY
 from truthpaths.store.tensors import Shards
 from workbench import save_model, write_csv
@@ -127,6 +128,14 @@ def test_given_responses_score_as_the_same_tokens_do_when_generated(
     cli.main(["score", str(detector_folder), str(tmp_path / "given.jsonl"), "-o", str(output)])
     expected = detector.score(same.select("question"))["p_hallucination"]
     np.testing.assert_allclose(pl.read_parquet(output)["p_hallucination"], expected, atol=1e-4)
+
+
+def test_a_detector_marks_with_the_marker_that_it_was_fitted_with(detector_folder, monkeypatch):
+    heads, description = load_detector(detector_folder)
+    save_detector(detector_folder, heads, description | {"marker": description["model"]})
+    monkeypatch.setattr(by_model, "mark", lambda *_: [{"exact_answer": "Bath"}])
+    row = {"question": "Who wrote Emma?", "response": "Jane Austen wrote it in Bath."}
+    assert Detector(detector_folder).score([row])["exact_answer"].item() == "Bath"
 
 
 def test_a_refusal_keeps_its_row_and_gets_no_probability(detector_folder):

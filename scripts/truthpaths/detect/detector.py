@@ -1,6 +1,7 @@
 """Use a saved detector on new questions."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +16,11 @@ from truthpaths.detect.features import named_features, read_features, sites_and_
 from truthpaths.detect.saved import load_detector
 from truthpaths.digests import folder_digest
 from truthpaths.engine.load import load_engine
+from truthpaths.engine.model import Engine
 from truthpaths.errors import InputError
 from truthpaths.extraction import extract
 from truthpaths.interventions import clean
+from truthpaths.labels import by_model
 from truthpaths.marking import marks, positions_to_read
 from truthpaths.prompts import Prompter
 from truthpaths.questions.read import SCHEMA, questions_from_rows, read_questions
@@ -42,12 +45,13 @@ class Detector:
         if problem := description["problem"]:
             raise InputError(f"{folder} holds no fitted detector, as its data had {problem}")
         self.provenance: dict[str, Any] = description["provenance"]
-        self._limit, entry = description["max_new_tokens"], description["model"]
+        self._limit = description["max_new_tokens"]
         self._names = {name for head in self._heads.values() for name in head} - {BIAS}
-        # Whoever made the file may have trusted the model's code. That is for each user to say.
-        found = _model_folder(entry | {"trust_remote_code": trust_remote_code}, model)
-        self._prompter = Prompter(found, description["prompt"], entry["chat"], trust_remote_code)
-        self._engine = load_engine(found, entry["dtype"], trust_remote_code)
+        self._engine, prompter_for = _loaded(description["model"], model, trust_remote_code)
+        self._prompter = prompter_for(description["prompt"])
+        # The weights fit the tokens that were marked in training, so the same marker must mark.
+        marker = description["marker"]
+        self._marker = marker and _loaded(marker, None, trust_remote_code)
 
     def score(self, questions: Questions) -> pl.DataFrame:
         """Takes a list of questions, rows or a table with a file's columns, or a file's Path.
@@ -74,6 +78,9 @@ class Detector:
                 engine, self._prompter, questions, self._limit, sites,
                 lambda row: positions_to_read(row, positions), log_probs=True,
             )  # fmt: skip
+        if self._marker:
+            proposals = by_model.mark(*self._marker, rows)
+            rows = [row | proposal for row, proposal in zip(rows, proposals, strict=True)]
         rows = [row | marks(row) for row in rows]
         usable = [row for row in rows if not row["excluded"]]
         if not (samples := [Sample.of(row) for row in usable]):
@@ -113,6 +120,15 @@ def _checked(questions: Questions) -> pl.DataFrame:
         questions = questions.to_dicts()
     rows = [{"question": each} if isinstance(each, str) else each for each in questions]
     return questions_from_rows(rows, need_answers=False)
+
+
+def _loaded(
+    entry: Mapping[str, Any], given: str | Path | None, trust: bool
+) -> tuple[Engine, by_model.PrompterFor]:
+    # Whoever made the file may have trusted the model's code. That is for each user to say.
+    folder = _model_folder({**entry, "trust_remote_code": trust}, given)
+    prompter_for = partial(Prompter, folder, chat=entry["chat"], trust_remote_code=trust)
+    return load_engine(folder, entry["dtype"], trust), prompter_for
 
 
 def _model_folder(entry: Mapping[str, Any], given: str | Path | None) -> Path:

@@ -6,7 +6,7 @@ from typing import Any
 from truthpaths.answering import with_generated_responses
 from truthpaths.engine.model import Engine
 from truthpaths.engine.read import read
-from truthpaths.marking import locate
+from truthpaths.excerpts import locate
 from truthpaths.prompts import Prompter
 from truthpaths.verdicts import log_odds_of_yes, yes_no_runs
 

@@ -91,6 +91,8 @@ class Findings:
             return "Too few verdicts flip to test for two pathways."
         if self.has_split:
             verdict = "The split into two pathways goes beyond both nulls"
+            if any(self._get(f"split_gap_of_{n}")["value"] is None for n in ("shuffled", "random")):
+                verdict += ", one of which flips too few verdicts to have a gap at all"
         elif self._get("split_gap_beyond_random"):
             verdict = "The split into two pathways shows no more than the nulls"
         else:

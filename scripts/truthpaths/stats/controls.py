@@ -47,6 +47,7 @@ def split(
     for name, (logits, condition) in nulls.items():
         if condition in logits.after:
             null = matched_gap(logits, condition, bootstrap, reference, grouping)
+            yield row(f"split_gap_of_{name}", null, **here)
             # A null that flips next to nothing makes no groups, and so no gap.
             lead = real - null if null.n >= FEWEST else real
             yield row(f"split_gap_beyond_{name}", lead, **here)
@@ -67,6 +68,8 @@ def matched_gap(
         edges = np.quantile(values, np.linspace(0, 1, CONFIDENCE_BINS + 1)[1:-1])
         strata.append(2 * np.searchsorted(edges, values) + (values > 0))
     known = np.hstack([stratum[:, None] == np.unique(stratum) for stratum in strata]).astype(float)
+    if reference == grouping:  # a model of one layer has no other
+        return Estimate(np.array([np.nan]), 0, 0)
     both = np.stack([group, logits.delta_p(condition, reference)], axis=1)
     flipped, change = (both - known @ np.linalg.lstsq(known, both)[0]).T
     return bootstrap.ratio(flipped * change, flipped**2, group if group.mean() < 0.5 else ~group)

@@ -3,13 +3,12 @@
 import polars as pl
 
 from truthpaths.answering import with_generated_responses
-from truthpaths.labels.refusals import is_refusal
 from truthpaths.steps.job import Job
 from truthpaths.steps.loading import prompter_for, working
 from truthpaths.steps.shard import table_of
 from truthpaths.store.tables import read_table
 
-COLUMNS = {"id": pl.String, "response": pl.String, "abstained": pl.Boolean}
+COLUMNS = {"id": pl.String, "response": pl.String}
 
 
 def run(job: Job) -> None:
@@ -19,11 +18,9 @@ def run(job: Job) -> None:
             return job.write("abstentions", table_of([], COLUMNS))
     prompt, permission = job.settings["prompt"], job.settings["abstain"]
     prompter = prompter_for(
-        job, prompt | {k: f"{permission}\n{prompt[k]}" for k in ("chat", "base")}
+        job, prompt | {k: f"{permission}\n{prompt[k]}" for k in ("chat", "base") if k in prompt}
     )
     with working(job, "abstain", len(questions)) as engine:
         limit = job.settings["max_new_tokens"]
         rows, _ = with_generated_responses(engine, prompter, questions, limit)
-        for row in rows:
-            row["abstained"] = is_refusal(row["response"]) if row["response"] else None
         job.write("abstentions", table_of(rows, COLUMNS))

@@ -21,6 +21,9 @@ def judge(job: Job) -> None:
     rows = read_table(
         job.input("answers"), ["question", "answers", "response", "correct"]
     ).to_dicts()
+    if not rows:
+        with job.timed("judge"):
+            return job.write("verdicts", table_of([], {"correct": pl.Boolean}))
     with working(job, "judge", 2 * len(rows), "judge") as engine:
         verdicts = by_model.judge(engine, partial(prompter_for, job, role="judge"), rows)
         job.write("verdicts", pl.Series("correct", verdicts, pl.Boolean).to_frame())
@@ -29,6 +32,9 @@ def judge(job: Job) -> None:
 def mark(job: Job) -> None:
     shown = ["question", "response", "exact_question", "exact_answer"]
     rows = read_table(job.input("answers"), shown).to_dicts()
+    if not rows:
+        with job.timed("marker"):
+            return job.write("proposals", table_of([], PROPOSALS))
     with working(job, "marker", 2 * len(rows), "marker") as engine:
         found = by_model.mark(engine, partial(prompter_for, job, role="marker"), rows)
         job.write("proposals", table_of(found, PROPOSALS))

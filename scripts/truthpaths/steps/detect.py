@@ -21,7 +21,6 @@ from truthpaths.stats.probes import Splits
 from truthpaths.stats.samples import Probed
 from truthpaths.stats.text import text_logits
 from truthpaths.steps.job import Job
-from truthpaths.store.files import read_header
 from truthpaths.store.tables import read_table
 from truthpaths.store.tensors import Shards, layer_name
 
@@ -59,11 +58,17 @@ def fit(job: Job) -> None:
         gate = fit_gate(clean[name], knocked_out, splits, wrong, settings["probe"])[0].weights[-1]
         heads["q_anchored"] = {name: gate[:-1], BIAS: gate[-1:]}
 
-    model = settings["model"] | {"revision": read_header(job.input("pin"))["revision"]}
-    if model["local"]:
-        model["id"] = str(Path(model["id"]).resolve())  # a detector is used from anywhere
+    made_from = job.provenance()
+
+    def pinned(entry: dict[str, Any], name: str) -> dict[str, Any]:
+        # A detector is used from anywhere, so a folder's path must be whole.
+        id_ = str(Path(entry["id"]).resolve()) if entry["local"] else entry["id"]
+        return entry | {"id": id_, "revision": made_from["models"][name]["revision"]}
+
     description = {key: settings[key] for key in ("prompt", "max_new_tokens")}
-    description |= {"model": model, "problem": probed.problem, "provenance": job.provenance()}
+    description["model"] = pinned(settings["model"], job.wildcards["model"])
+    description["marker"] = settings["marker"] and pinned(settings["marker"], "_marker")
+    description |= {"problem": probed.problem, "provenance": made_from}
     save_detector(job.outputs["weights"].parent, heads, description)
     job.write("scores", scores)
 

@@ -7,6 +7,7 @@ from functools import wraps
 import numpy as np
 import polars as pl
 
+from truthpaths.labels.refusals import is_refusal
 from truthpaths.stats import study
 from truthpaths.stats.bootstrap import Bootstrap
 from truthpaths.stats.delta_p import Logits, by_probe
@@ -56,7 +57,9 @@ def answer_only(job: Job, pair: Pair) -> Iterator[Row]:
 
 @analysis
 def knowledge_boundary(job: Job, pair: Pair) -> Iterator[Row]:
-    abstained = read_tables(job.inputs["abstentions"]).select("id", "abstained")
+    asked = read_tables(job.inputs["abstentions"])
+    refusals = [is_refusal(response) if response else None for response in asked["response"]]
+    abstained = asked.select("id", pl.Series("abstained", refusals, pl.Boolean))
     table = pair.probed.table.join(abstained, on="id", how="left", maintain_order="left")
     columns = table.select(
         accuracy="correct",
