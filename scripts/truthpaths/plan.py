@@ -136,11 +136,7 @@ class Plan:
         modules = sorted(set(steps) - {"chart", "report", *other})
         return digests.digest(
             [
-                {
-                    key: value
-                    for key, value in self._values.items()
-                    if key not in NOT_IN_TABLES + other
-                },
+                {key: value for key, value in self._values.items() if key not in ignored},
                 {name: self.model(name) for name in self.all_models},
                 [pin.exists() and digests.file_digest(pin) for pin in pins],
                 [(self._value("source", {"dataset": d}), d, self._count(d)) for d in self.datasets],

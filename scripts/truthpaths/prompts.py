@@ -20,6 +20,7 @@ Offsets = list[tuple[int, int]]  # for each token, its characters in some text
 
 THINKING, END_OF_THINKING = "<think>", "</think>"
 FIXED_DATE = date(2024, 7, 26)  # some templates would otherwise print today's
+_TODAY = re.compile(r"""strftime_now\(("[^"]*"|'[^']*')\)""")
 _QUESTION, _ANSWER = "\ue000question\ue000", "\ue000answer\ue000"  # in no real template
 
 
@@ -86,11 +87,13 @@ class Prompter:
         try:
             return self.tokenizer.apply_chat_template(
                 [{"role": role, "content": text} for role, text in messages],
+                chat_template=_TODAY.sub(
+                    lambda call: FIXED_DATE.strftime(call[1]), self.tokenizer.get_chat_template()
+                ),
                 tokenize=False,
                 add_generation_prompt=True,
                 enable_thinking=self._prompt["thinking"],
                 date_string=FIXED_DATE.strftime("%d %b %Y"),
-                strftime_now=FIXED_DATE.strftime,
             )
         except TemplateError as error:
             raise InputError(

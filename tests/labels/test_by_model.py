@@ -1,9 +1,9 @@
 from functools import partial
 
 import pytest
-import torch
 from transformers import AutoModelForCausalLM
 
+import literal
 from truthpaths.engine.load import load_engine
 from truthpaths.labels import by_model
 from truthpaths.prompts import Prompter
@@ -20,11 +20,13 @@ def test_the_judge_takes_the_likelier_of_yes_and_no(model_folder):
         AutoModelForCausalLM.from_pretrained(model_folder),
         Prompter(model_folder, by_model.JUDGE),
     )
-    (yes,), (no,) = (answer.ids for answer in prompter.given_answers(["Yes", "No"]))
+    replies = [answer.ids for answer in prompter.given_answers(["Yes", "No"])]
     for row, verdict in zip(rows[:8], found, strict=False):
-        request = by_model._to_judge(row["question"], row["answers"], row["response"])
-        logits = model(torch.tensor([prompter.prompts([request])[0].ids])).logits[0, -1]
-        assert verdict == (logits[yes] > logits[no])
+        (request,) = prompter.prompts(
+            [by_model._to_judge(row["question"], row["answers"], row["response"])]
+        )
+        yes, no = (literal.log_probs(model, request.ids + r)[-len(r) :].sum() for r in replies)
+        assert verdict == (yes > no)
     assert found[8:] == [None, None]
 
 
