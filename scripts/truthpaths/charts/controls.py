@@ -51,6 +51,8 @@ def controls(measures: pl.DataFrame, layout: Layout) -> Any:
     dashed = pl.when(pathway="A-Anchored").then(pl.lit(A_ANCHORED)).otherwise(pl.lit(""))
     table = table.filter(~random | (probe == "plain")).with_columns(series=name + dashed)
 
+    series = {name: look for name, look in SERIES.items() if name in table["series"]}
+    in_a_row = sum(not name.endswith(A_ANCHORED) for name in series)
     columns: list[Any] = []
     for measure, (title, axis, scale) in COLUMNS.items():
         rows = table.filter(measure=measure)
@@ -58,7 +60,7 @@ def controls(measures: pl.DataFrame, layout: Layout) -> Any:
             continue
         rows = rows.select("pair", "series", "layer", "n", "value", "ci_low", "ci_high")
         y = {"title": axis, "scale": scale, "axis": alt.Axis(tickCount=5)}
-        panel = style.lines(SERIES, y, style.legend_below(5))
+        panel = style.lines(series, y, style.legend_below(in_a_row))
         header = alt.Header(
             labels=not columns,
             labelFontSize=11,
