@@ -88,7 +88,7 @@ def test_its_tables_equal_the_local_runs_and_only_model_jobs_get_a_gpu(cluster, 
     )
     lab.assert_same_tables(finished)
 
-    listing = ["squeue", "--states=all", "--noheader", "--format=%k %b"]
+    listing = ["squeue", "--states=all", "--noheader", "--Format=comment:200,tres-per-job"]
     jobs = subprocess.check_output(listing, text=True).splitlines()
     rules = {job.split("_wildcards")[0].removeprefix("rule_"): "gpu" in job for job in jobs}
     assert {rule for rule, gpu in rules.items() if gpu} == {"generate", "extract", "intervene"}

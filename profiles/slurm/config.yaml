@@ -14,6 +14,8 @@ keep-going: true
 default-resources:
   mem_mb: 8000 * attempt
   runtime: 120 * attempt
+  # A job is one process, so all its GPUs must be in one machine.
+  nodes: 1
   # slurm_account: my-lab
 
 set-resources:
