@@ -59,7 +59,7 @@ chart:
   # Of one panel, in pixels.
   width: 320
   height: 220
-  # Panels in a row.
+  # The most panels in a row.
   columns: 3
 # Further figures for the target `panels`, as {name, models}.
 panels: []

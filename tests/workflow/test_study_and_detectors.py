@@ -100,6 +100,12 @@ def test_reported_metrics_are_those_of_the_out_of_fold_scores(done):
     assert own["auroc"].item() == pytest.approx(aurocs["best"])
 
 
+def test_reweighting_is_at_chance_on_grades_that_nothing_predicts(done):
+    # Which of the tiny model's answers count as right was decided by their row in the file.
+    found = done.table("detection").filter(method="reweighting")
+    assert found.select((pl.col("ci_low") < 0.5) & (pl.col("ci_high") > 0.5)).to_series().all()
+
+
 def test_scoring_equals_the_detector_on_the_stored_activations(done, detector_folder):
     samples, pair = done.table("tiny/quiz/samples"), done.results / "tiny/quiz"
     found = Detector(detector_folder).score(samples["question"].to_list())

@@ -20,7 +20,7 @@ def delta_p(curves: pl.DataFrame, layout: Layout) -> Any:
     datasets = layout.datasets or shown
     colour = dict(zip(datasets, style.colours(len(datasets)), strict=True))
     titles = {dataset: style.title_of(dataset) for dataset in datasets if dataset in shown}
-    across = min(layout.columns, table["model"].n_unique())
+    across = layout.across(table["model"].n_unique())
     fitting = max(2, across * (layout.width + 50) // LEGEND_ENTRY_WIDTH)
     # The legend fills row by row: one row for each pathway if that fits, else one column.
     entries = [(dataset, pathway) for dataset in titles for pathway in DASHES]

@@ -1,5 +1,6 @@
 """What all charts share: sizes, colours, and the two ways in which an estimate is drawn."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import cycle, islice
@@ -30,6 +31,10 @@ class Layout:
     height: int = 220
     columns: int = 3
     datasets: Sequence[str] = field(default=())  # all of a run's, so that each keeps its colour
+
+    def across(self, panels: int) -> int:
+        """Panels in a row, evened out: four in three columns become two by two."""
+        return math.ceil(panels / math.ceil(panels / self.columns))
 
 
 def title_of(dataset: str) -> str:
@@ -111,7 +116,9 @@ def dots(series: Mapping[str, str], title: str, zero: bool = True) -> Any:
 def panels(chart: Any, table: pl.DataFrame, by: str, layout: Layout) -> alt.FacetChart:
     order = in_order(table, by)
     facet = alt.Facet(f"{by}:N", title=None, sort=order)
-    return chart.facet(facet, data=data(table), columns=min(layout.columns, len(order)))
+    grid = chart.facet(facet, data=data(table), columns=layout.across(len(order)))
+    # A shared axis would also be drawn under the empty places of the last row.
+    return grid.resolve_axis(x="independent")
 
 
 def legend_below(columns: int) -> alt.Legend:
