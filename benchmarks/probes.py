@@ -6,12 +6,12 @@ Both sides fit the plain, tuned and shuffled probes in five folds, one layer at 
 """
 
 import argparse
-import multiprocessing
 import resource
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from itertools import combinations
+from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
@@ -25,6 +25,7 @@ from truthpaths.stats.logistic import logits_of
 from truthpaths.stats.probes import Splits, fit_probes
 from truthpaths.store.tensors import read_tensor, write_tensors
 
+SAMPLES, WIDTH = 4000, 4096
 CHOICES = (0.0001, 0.001, 0.003, 0.01, 0.1)
 Method = Callable[[torch.Tensor, torch.Tensor, np.ndarray, np.ndarray], np.ndarray]
 
@@ -86,40 +87,30 @@ def loop(
     return found
 
 
-def measure(
-    method: Method, paths: list[Path], wrong: np.ndarray
-) -> tuple[np.ndarray, list[float], float]:
-    found, seconds = [], []
+def measure(method: Method, paths: list[Path], wrong: np.ndarray) -> np.ndarray:
+    found, wall, cpu = [], time.perf_counter(), time.process_time()
     for path in paths:
-        start = time.perf_counter()
         clean, after = (read_tensor(path, name).float() for name in ("clean", "knockout"))
         found.append(method(clean, after, wrong, np.arange(len(wrong)) % FOLDS))
-        seconds.append(time.perf_counter() - start)
-    return np.stack(found), seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+    wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+    print(f"{method.__name__}: {wall:.1f} s ({cpu:.1f} s of CPU), {peak:.1f} GB", flush=True)
+    return np.stack(found)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="for 2 GB of activations")
-    parser.add_argument("--shape", type=int, nargs=3, default=[32, 4000, 4096])
-    parser.add_argument("--every", type=int, default=1, help="give scikit-learn every n-th layer")
+    parser.add_argument("--layers", type=int, nargs="+", default=range(32))
     options = parser.parse_args()
-    (depth, count, width), compared = options.shape, slice(options.every // 2, None, options.every)
-    wrong = np.random.default_rng(0).random(count) < 0.6
-    paths = [options.folder / f"{layer}.safetensors" for layer in range(depth)]
-    for layer, path in enumerate(paths):
-        write_layer(path, wrong, width, layer)
+    wrong = np.random.default_rng(0).random(SAMPLES) < 0.6
+    paths = [options.folder / f"{layer}.safetensors" for layer in options.layers]
+    for layer, path in zip(options.layers, paths, strict=True):
+        write_layer(path, wrong, WIDTH, layer)
     # A process for each, so that each has its own peak memory.
-    with ProcessPoolExecutor(
-        1, multiprocessing.get_context("spawn"), max_tasks_per_child=1
-    ) as pool:
-        found, seconds, peak = pool.submit(measure, ours, paths, wrong).result()
-        print(f"truthpaths: {depth} layers in {sum(seconds):.0f} s, {peak:.1f} GB", flush=True)
-        expected, theirs, _ = pool.submit(measure, loop, paths[compared], wrong).result()
-    gap, own = np.abs(found[compared] - expected), sum(seconds[compared])
-    print(
-        f"{len(theirs)} layers: {own:.1f} s against {sum(theirs):.1f} s, {sum(theirs) / own:.1f}×"
-    )
+    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
+        found, expected = (pool.submit(measure, m, paths, wrong).result() for m in (ours, loop))
+    gap = np.abs(found - expected)
     print(f"Gap in probability: {np.quantile(gap, 0.99):.1e} (99%), {gap.max():.1e} (most)")
 
 
