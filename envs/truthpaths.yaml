@@ -1,7 +1,6 @@
 # Snakemake copies this file elsewhere, so it cannot point to requirements.txt. A test compares them.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.11
   - pip
