@@ -37,19 +37,14 @@ class Splits:
 class Fit:
     splits: Splits
     weights: Tensor  # [model, feature + 1]
-    inner: Tensor | None = None  # [model, second fold, feature + 1]
-
-    def logits(self, features: Tensor) -> Tensor:
-        """[model, sample]."""
-        return logits_of(self.weights, features)
+    inner: Tensor  # [model, second fold, feature + 1]
 
     def held_out(self, features: Tensor) -> Tensor:
-        return self.splits.held_out(self.logits(features))
+        return self.splits.held_out(logits_of(self.weights, features))
 
     def inner_logits(self, features: Tensor) -> Tensor:
         """[model, sample]: what a model may know of how it does on samples that it has not seen.
         On the model's own held-out fold, these are its own logits."""
-        assert self.inner is not None
         return self.splits.held_out(logits_of(self.inner, features))
 
 
