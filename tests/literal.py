@@ -87,3 +87,14 @@ def greedy(model, prompt, max_new_tokens, stops):
 def assert_close(found, expected):
     """The float32 tolerance that the docs state."""
     torch.testing.assert_close(torch.as_tensor(found), expected, rtol=1e-4, atol=1e-4)
+
+
+def assert_decoded(result, model, asked, max_new_tokens, stops):
+    """The answers are greedy, and each kept activation is that of its position."""
+    for index, prompt in enumerate(asked):
+        answer = result.answers[index]
+        assert answer == greedy(model, prompt, max_new_tokens, stops)
+        ids = prompt + answer[: len(answer) - stops(answer[-1])]
+        expected = activations(model, ids)
+        for position in range(len(prompt) - 1, len(ids)):
+            assert_close(result.kept[index, position], expected[position])

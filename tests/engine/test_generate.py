@@ -51,13 +51,7 @@ def test_kept_activations_are_those_of_their_positions_the_last_token_included()
     model, asked = tiny_model("mistral"), prompts(12)
     keep = Keep(SITES, lambda index, answer: range(len(asked[index]) + len(answer)))
     result = generate(Engine(tiny_model("mistral"), 16), asked, LIMIT, stops, keep)
-    for index, prompt in enumerate(asked):
-        answer = result.answers[index]
-        assert answer == literal.greedy(model, prompt, LIMIT, stops)
-        ids = prompt + answer[: len(answer) - stops(answer[-1])]
-        expected = literal.activations(model, ids)
-        for position in range(len(prompt) - 1, len(ids)):
-            assert_close(result.kept[index, position], expected[position])
+    literal.assert_decoded(result, model, asked, LIMIT, stops)
 
 
 def test_the_models_own_sampling_settings_are_ignored():

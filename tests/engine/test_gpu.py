@@ -67,13 +67,7 @@ def mean_gap(found, expected):
 def assert_generates_like(engine, model):
     asked = prompts(10)
     result = generate(engine, asked, LIMIT, stops, keep_all(asked))
-    for index, prompt in enumerate(asked):
-        answer = result.answers[index]
-        assert answer == literal.greedy(model, prompt, LIMIT, stops)
-        ids = prompt + answer[: len(answer) - stops(answer[-1])]
-        expected = literal.activations(model, ids)
-        for position in range(len(prompt) - 1, len(ids)):
-            assert_close(result.kept[index, position], expected[position])
+    literal.assert_decoded(result, model, asked, LIMIT, stops)
 
 
 def assert_edges_like(engine, on_cpu):
