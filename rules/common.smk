@@ -25,9 +25,11 @@ os.environ.update(TRUTHPATHS_STEP=str(Path(workflow.basedir, "scripts/step.py"))
 # A job can have more input files than fit in an argument.
 STEP = 'python "$TRUTHPATHS_STEP" {params.settings:q} {log:q} <<< {params.job:q}'
 # By default, glibc hands each large tensor back to the system, and faults its pages in again for
-# the next. That costs a CPU pass a seventh of its time.
-os.environ.setdefault("MALLOC_MMAP_THRESHOLD_", str(32 << 20))
-os.environ.setdefault("MALLOC_TRIM_THRESHOLD_", str(1 << 30))
+# the next, 4 kB at a time. That costs a CPU pass a seventh of its time.
+MALLOC = {"mmap_threshold": 32 << 20, "trim_threshold": 1 << 30, "hugetlb": 1}
+os.environ.setdefault(
+    "GLIBC_TUNABLES", ":".join(f"glibc.malloc.{key}={value}" for key, value in MALLOC.items())
+)
 ENV = "../envs/truthpaths.yaml"
 
 PIN = "results/{model}/model.json"

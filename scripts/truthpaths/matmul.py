@@ -1,12 +1,17 @@
 """Products with a fixed matrix, on the fastest back end that torch ships for the device."""
 
+import math
+
 import torch
 from torch import Tensor, nn
 
 # torch sends float32 products to MKL, which leaves AVX-512 unused on AMD processors. oneDNN is
 # as exact, uses it everywhere, and can lay a fixed matrix out once for all later products.
-ONEDNN = torch.backends.mkldnn.is_available() and "AVX" in torch.backends.cpu.get_cpu_capability()
+INSTRUCTIONS = torch.backends.cpu.get_cpu_capability()
+ONEDNN = torch.backends.mkldnn.is_available() and "AVX" in INSTRUCTIONS
 TYPICAL_ROWS = 256
+WIDE_PANEL = 64  # outputs that oneDNN lays out side by side
+MOST_PANELS = 128
 
 
 def suits_onednn(matrix: Tensor) -> bool:
@@ -24,9 +29,19 @@ def linear(rows: Tensor, matrix: Tensor, bias: Tensor | None = None) -> Tensor:
 
 def pack(matrix: Tensor) -> Tensor:
     """The matrix in the layout that `linear` is fastest on."""
-    if suits_onednn(matrix):
-        return torch.ops.mkldnn._reorder_linear_weight(matrix.contiguous(), TYPICAL_ROWS)
-    return matrix
+    if not suits_onednn(matrix):
+        return matrix
+    matrix, panels = matrix.contiguous(), math.ceil(len(matrix) / WIDE_PANEL)
+    if INSTRUCTIONS != "AVX2" or panels > MOST_PANELS:
+        return torch.ops.mkldnn._reorder_linear_weight(matrix, TYPICAL_ROWS)
+    # AVX2 is a sixth faster on narrow panels. torch has no way to ask for them, but oneDNN picks
+    # them when wide ones would leave a thread idle, and then keeps to them at any thread count.
+    threads = torch.get_num_threads()
+    torch.set_num_threads(panels + 1)
+    try:
+        return torch.ops.mkldnn._reorder_linear_weight(matrix, 2)
+    finally:
+        torch.set_num_threads(threads)
 
 
 class PackedLinear(nn.Module):

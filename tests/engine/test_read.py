@@ -90,6 +90,14 @@ def test_each_distinct_token_is_computed_once_and_the_head_never():
     assert not heads
 
 
+def test_the_last_mlp_computes_only_the_tokens_that_are_read():
+    engine, rows = Engine(tiny_model()), []
+    for layer in engine.model.model.layers:
+        layer.mlp.down_proj.register_forward_hook(lambda *call: rows.append(call[2].shape[1]))
+    read(engine, [Run(IDS), Run(IDS[:5])], ["mlp"])
+    assert rows == [len(IDS), len(IDS), 2]
+
+
 def test_the_last_residual_is_read_before_the_final_norm():
     normed = tiny_model()(torch.tensor([IDS]), output_hidden_states=True).hidden_states[-1][0, -1]
     engine = Engine(tiny_model())

@@ -42,13 +42,13 @@ class RowCache:
 
         chunk.share = fill
 
-    def move(self, sources: Indices, targets: Indices, length: int) -> None:
-        """Copy the first `length` tokens of some rows over others."""
+    def move(self, sources: Indices, targets: Indices) -> None:
+        """Copy some rows over others."""
         moves_on = cache(torch.from_numpy(np.stack([sources, targets])).to)
         for rows in self._rows.values():
             source, target = moves_on(rows.device)
-            used = rows[:, :, :, : length - self._trunk]
-            used.index_copy_(1, target, used.index_select(1, source))
+            # Whole rows, since index_select would first copy all of a narrower view.
+            rows.index_copy_(1, target, rows.index_select(1, source))
 
     def step(self, positions: Indices) -> Attention:
         """Attention for one more token in each of the first rows, at these positions."""

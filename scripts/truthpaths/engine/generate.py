@@ -174,7 +174,7 @@ class _Decoder:
         gaps, movers = np.flatnonzero(over[:remaining]), np.flatnonzero(~over)
         movers = movers[movers >= remaining]
         if len(gaps):
-            self.cache.move(movers, gaps, max(self._length(self.rows[i]) for i in movers))
+            self.cache.move(movers, gaps)
         for mover, gap in zip(movers, gaps, strict=True):
             self.rows[gap] = self.rows[mover]
         del self.rows[remaining:]

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from functools import partial
 from typing import Any
 
@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from truthpaths.engine.architectures import refusal
+from truthpaths.engine.architectures import TESTED, refusal
 from truthpaths.engine.attention import IMPLEMENTATION, Attention
 from truthpaths.engine.tree import Indices
 from truthpaths.matmul import pack_linear_layers
@@ -18,7 +18,7 @@ from truthpaths.matmul import pack_linear_layers
 # On a CPU, larger passes fall out of the cache. On a GPU, they gain nothing more.
 CPU_BATCH_TOKENS = 1024
 GPU_BATCH_TOKENS = 16384
-CPU_SPARE_BYTES = 2 << 30
+CPU_SPARE_BYTES = 3 << 30
 FEWEST_BATCH_TOKENS = 16
 
 SITE_MODULES = {
@@ -61,6 +61,21 @@ def watching(modules: Sequence[nn.Module], see: Callable[[int, Tensor], None]) -
     with ExitStack() as hooks:
         for index, module in enumerate(modules):
             hooks.enter_context(module.register_forward_hook(partial(hook, index)))
+        yield
+
+
+@contextmanager
+def _only_on(mlp: nn.Module, rows: Tensor, tokens: int) -> Iterator[None]:
+    """Have an MLP compute only these rows of a pass, and give zeros for the others."""
+
+    def narrow(_module: nn.Module, inputs: tuple[Tensor]) -> Tensor:
+        return inputs[0].index_select(1, rows.to(inputs[0].device))
+
+    def widen(_module: nn.Module, _inputs: Any, output: Tensor) -> Tensor:
+        zeros = output.new_zeros(1, tokens, output.shape[2])
+        return zeros.index_copy_(1, rows.to(output.device), output)
+
+    with mlp.register_forward_pre_hook(narrow), mlp.register_forward_hook(widen):
         yield
 
 
@@ -128,9 +143,10 @@ class Engine:
         Returns activations [read row, site, layer, width] and logits [logit row, vocabulary].
         """
         depth = depth or self.depth
-        arrays = (tokens, positions, read_rows, logit_rows)
+        needed_rows = np.union1d(read_rows, logit_rows)
+        arrays = (tokens, positions, read_rows, logit_rows, needed_rows)
         sent = torch.from_numpy(np.concatenate(arrays)).to(self.device)
-        ids, position_ids, read, scored = sent.split([len(array) for array in arrays])
+        ids, position_ids, read, scored, needed = sent.split([len(array) for array in arrays])
         found: dict[int, Tensor] = {}
         watched = [module for site in sites for module in self._sites[site][:depth]]
 
@@ -146,7 +162,11 @@ class Engine:
 
         logits = torch.empty(0, 0)
         last = [] if len(logit_rows) else [self._sites["residual"][depth - 1]]
+        # No other token reads what the last MLP gives. Untested ones may take more than the rows.
+        sparing = 0 < len(needed) < len(tokens) and self.config.model_type in TESTED
+        last_mlp = self._sites["mlp"][depth - 1]
         with (
+            _only_on(last_mlp, needed, len(tokens)) if sparing else nullcontext(),
             watching(watched, keep),
             watching(last, stop),
             self.model.get_output_embeddings().register_forward_pre_hook(select),
