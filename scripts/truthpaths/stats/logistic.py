@@ -12,7 +12,8 @@ from torch import Tensor
 from truthpaths.matmul import linear, pack
 
 TOLERANCE = 1e-3  # on logits
-RANK = 12  # directions of most variance, which the preconditioner evens out; more only slow it
+RANK = 64  # directions of most variance, which the preconditioner evens out
+POWER_STEPS = 2  # after only one, the directions are too rough to help
 FLOAT32_SPREAD = 1e5  # between the first of them and the last
 MOST_NEWTON_STEPS = 200
 MOST_CG_STEPS = 200
@@ -39,20 +40,28 @@ class Design:
     def _spectrum(self, rank: int) -> tuple[Tensor, Tensor]:
         """The leading eigenvalues of XᵀX, falling, and its eigenvectors as rows."""
         noise = torch.randn(rank, len(self._exact), generator=torch.Generator().manual_seed(0))
-        sketch = linear(noise.to(self._dtype), self._backward)[:, :-1]
-        basis = torch.nn.functional.pad(torch.linalg.qr(sketch.T).Q.T, (0, 1))
-        images = linear(basis.contiguous(), self._forward).double()
+        images = noise.to(self._dtype)
+        for _ in range(POWER_STEPS):
+            sketch = linear(images, self._backward)[:, :-1]
+            basis = torch.nn.functional.pad(torch.linalg.qr(sketch.T).Q.T, (0, 1))
+            images = linear(basis.contiguous(), self._forward)
+        images = images.double()
         values, vectors = (t.to(self._dtype) for t in torch.linalg.eigh(images @ images.T))
         return values.flip(0).clamp(min=0), (vectors.T @ basis).flip(0)
 
     def solve(
-        self, included: Tensor, labels: Tensor, penalty: Tensor, tolerance: float = TOLERANCE
+        self,
+        included: Tensor,
+        labels: Tensor,
+        penalty: Tensor,
+        tolerance: float = TOLERANCE,
+        start: Tensor | None = None,
     ) -> Tensor:
         """Minimise Σ included · log loss + ½ Σ penalty · weight², for each row of the arguments.
 
         `included` and `labels` are [problem, sample], and `penalty` broadcasts to [problem,
         feature]. It stops once a step moves no logit by `tolerance`.
-        Returns [problem, feature + 1], the intercept last.
+        Returns [problem, feature + 1], the intercept last. `start` is a guess in that form.
         """
         included, labels = included.double(), labels.double()
         solution = self._exact.new_zeros(len(labels), self._exact.shape[1])
@@ -60,6 +69,10 @@ class Design:
         one_class = _dot(included, labels) * _dot(included, 1 - labels) == 0
         penalties[:, :-1], penalties[:, -1:] = penalty, ONE_CLASS_PENALTY * one_class
         logits = torch.zeros_like(labels)
+        if start is not None:
+            solution[:] = start
+            solution[:, -1] += start[:, :-1] @ self._mean
+            logits = solution @ self._exact.T
         active = torch.arange(len(labels))
         for _ in range(MOST_NEWTON_STEPS):
             used, y, z, w, ridge = (

@@ -85,9 +85,11 @@ def fit_tuned(
     inner_training = splits.inner_training & training[:, None]
     included, inner_labels, restore = _distinct(inner_training, labels[:, None])
     spread = variances(included)
-    inner = torch.stack(
-        [design.solve(included, inner_labels, spread / c, CHOOSING_TOLERANCE) for c in choices]
-    )
+    path: list[Tensor] = []
+    for c in choices:
+        start = path[-1] if path else None
+        path.append(design.solve(included, inner_labels, spread / c, CHOOSING_TOLERANCE, start))
+    inner = torch.stack(path)
     logits = splits.held_out(logits_of(inner, scaled)[:, restore])  # [choice, model, sample]
     losses = binary_cross_entropy_with_logits(
         logits, labels.double().expand_as(logits), training.double(), reduction="none"
@@ -100,8 +102,11 @@ def fit_tuned(
         intercept = solutions[..., -1] - weights @ features.mean(dim=0).double()
         return torch.cat([weights, intercept[..., None]], dim=-1)
 
-    weights = design.solve(training, labels, penalty)
-    return Fit(splits, on_raw_features(weights), on_raw_features(inner[best[:, None], restore]))
+    chosen = inner[best[:, None], restore]
+    # A model's inner fit without its own fold is a rough one of itself. The final model takes any.
+    models = torch.arange(len(training))
+    weights = design.solve(training, labels, penalty, start=chosen[models, models % FOLDS])
+    return Fit(splits, on_raw_features(weights), on_raw_features(chosen))
 
 
 def _distinct(included: Tensor, labels: Tensor) -> tuple[Tensor, Tensor, Tensor]:
