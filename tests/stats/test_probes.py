@@ -6,8 +6,9 @@ from sklearn.metrics import log_loss
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from truthpaths.stats.gate import pathway_labels
 from truthpaths.stats.logistic import logits_of
-from truthpaths.stats.probes import Splits, fit_plain, fit_probes, fit_tuned, pathway_labels
+from truthpaths.stats.probes import Splits, fit_plain, fit_probes, fit_tuned
 
 CHOICES = [0.001, 0.03, 1.0]
 

@@ -1,4 +1,4 @@
-"""Each row of the table in docs/reruns.md, by the jobs that really run."""
+"""Each row of the table of reruns in docs/running.md, by the jobs that really run."""
 
 import pytest
 

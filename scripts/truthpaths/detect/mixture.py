@@ -6,15 +6,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from truthpaths.stats.probes import Fit, Splits, fit_plain, fit_tuned, pathway_labels
-
-
-def fit_gate(
-    clean: Tensor, knocked_out: Tensor, splits: Splits, wrong: Tensor, probe: Mapping[str, Any]
-) -> tuple[Fit, Tensor]:
-    """The self-awareness probe, and the pathways [model, sample] that it was fitted on."""
-    anchored = pathway_labels(fit_plain(clean, splits, wrong, probe["C"]), clean, knocked_out)
-    return fit_tuned(clean, splits, anchored, probe["tuned_C"]), anchored
+from truthpaths.stats.gate import fit_gate
+from truthpaths.stats.probes import Splits, fit_tuned
 
 
 def mixtures(
@@ -26,7 +19,7 @@ def mixtures(
     seed: int,
 ) -> dict[str, Tensor]:
     """Logits [model, sample] of the method and of its two ablations."""
-    fitted, anchored = fit_gate(clean, knocked_out, splits, wrong, probe)
+    fitted, anchored, _ = fit_gate(clean, knocked_out, splits, wrong, probe)
     gate = fitted.inner_logits(clean).sigmoid()
     chance = torch.Generator().manual_seed(seed)
 

@@ -129,9 +129,3 @@ def fit_probes(
     solutions = Design(features).solve(splits.training.repeat(2, 1), labels, torch.tensor(1 / c))
     plain, shuffled = solutions.chunk(2)
     return torch.stack([plain, fit_tuned(features, splits, wrong, choices).weights, shuffled])
-
-
-def pathway_labels(plain: Fit, clean: Tensor, knocked_out: Tensor) -> Tensor:
-    """[model, sample]: whether a sample is Q-Anchored, by plain probes that saw neither it nor the
-    model's held-out fold. The stored pathways will not do, as their probes saw that fold."""
-    return (plain.inner_logits(clean) > 0) != (plain.inner_logits(knocked_out) > 0)

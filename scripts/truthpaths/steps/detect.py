@@ -9,14 +9,14 @@ import torch
 
 from truthpaths.detect import metrics
 from truthpaths.detect.best import BIAS, fit_best, probabilities
-from truthpaths.detect.mixture import fit_gate
 from truthpaths.detect.probe_methods import probe_methods
 from truthpaths.detect.readings import LOG_PROBS, activation_names
 from truthpaths.detect.saved import load_detector, save_detector
 from truthpaths.detect.stacking import calibrated
 from truthpaths.stats.bootstrap import Bootstrap
 from truthpaths.stats.folds import fold_groups
-from truthpaths.stats.layers import reference_layer
+from truthpaths.stats.gate import fit_gate
+from truthpaths.stats.layers import reference_place
 from truthpaths.stats.probes import Splits
 from truthpaths.stats.samples import Probed
 from truthpaths.stats.text import text_logits
@@ -52,10 +52,9 @@ def fit(job: Job) -> None:
         names = activation_names(clean.depth)
         held_out, heads["wrong"] = fit_best(Shards(job.inputs["features"]), names, splits, wrong)
         scores = probed.table.select("id", best=held_out.numpy())
-        layer = reference_layer(settings, clean.depth)
-        name = layer_name(settings["sites"][0], settings["positions"][0], layer)
+        name = layer_name(*reference_place(settings, clean.depth))
         knocked_out = Shards(job.inputs["knockout"])[name]
-        gate = fit_gate(clean[name], knocked_out, splits, wrong, settings["probe"])[0].weights[-1]
+        gate = fit_gate(clean[name], knocked_out, splits, wrong, settings["probe"]).fit.weights[-1]
         heads["q_anchored"] = {name: gate[:-1], BIAS: gate[-1:]}
 
     made_from = job.provenance()

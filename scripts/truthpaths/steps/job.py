@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -38,13 +39,16 @@ class Job:
         self.facts = provenance.merged(self.facts, {kind: {name: dict(facts)}})
 
     def provenance(self) -> dict[str, Any]:
-        paths = (path for group in self.inputs.values() for path in group if path.suffix != ".svg")
         own = {
             "settings": {k: v for k, v in self.settings.items() if k not in _NOT_GLOBAL},
             "libraries": provenance.library_versions(),
         }
-        inherited = (read_header(path).get("provenance", {}) for path in paths)
-        return provenance.merged(*inherited, own, self.facts)
+        return provenance.merged(self._inherited, own, self.facts)
+
+    @cached_property
+    def _inherited(self) -> dict[str, Any]:
+        paths = (path for group in self.inputs.values() for path in group if path.suffix != ".svg")
+        return provenance.merged(*(read_header(path).get("provenance", {}) for path in paths))
 
     def write(self, name: str, table: "pl.DataFrame") -> None:
         from truthpaths.store.tables import write_table  # downloads have no need of polars

@@ -4,12 +4,12 @@ import numpy as np
 import polars as pl
 import torch
 
-from truthpaths.detect.mixture import fit_gate
 from truthpaths.detect.reweighting import Reweighted
 from truthpaths.interventions import with_edges
 from truthpaths.sample import Sample
 from truthpaths.stats.folds import FOLDS
-from truthpaths.stats.layers import reference_layer
+from truthpaths.stats.gate import fit_gate
+from truthpaths.stats.layers import reference_place
 from truthpaths.stats.probes import Splits, fit_tuned
 from truthpaths.stats.samples import Probed
 from truthpaths.steps.job import Job
@@ -25,15 +25,14 @@ def run(job: Job) -> None:
         with job.timed("reweight"):
             return job.write("scores", COLUMNS.to_frame())
     stored = Shards(job.inputs["clean"])
-    site, position = settings["sites"][0], settings["positions"][0]
-    layer = reference_layer(settings, stored.depth)
+    site, position, layer = reference_place(settings, stored.depth)
     name = layer_name(site, position, layer)
     clean, splits, wrong = stored[name], Splits(probed.folds), torch.from_numpy(probed.wrong)
     runs = [with_edges(Sample.of(row), position) for row in probed.table.iter_rows(named=True)]
     chance, found = np.random.default_rng(settings["seed"]), np.zeros(len(runs))
     with working(job, "reweight", FOLDS * len(runs)) as engine:
         knocked_out = Shards(job.inputs["knockout"])[name]
-        gate = fit_gate(clean, knocked_out, splits, wrong, settings["probe"])[0]
+        gate = fit_gate(clean, knocked_out, splits, wrong, settings["probe"]).fit
         gates = gate.inner_logits(clean).sigmoid()
         start = fit_tuned(clean, splits, wrong, settings["probe"]["tuned_C"])
         for fold in np.unique(probed.folds):

@@ -7,7 +7,7 @@ import torch
 from truthpaths.engine.edges import saliency
 from truthpaths.interventions import with_edges
 from truthpaths.sample import Sample
-from truthpaths.stats.layers import reference_layer
+from truthpaths.stats.layers import reference_place
 from truthpaths.stats.probes import PROBES
 from truthpaths.stats.samples import Probed
 from truthpaths.steps.job import Job
@@ -27,8 +27,7 @@ def run(job: Job) -> None:
         with job.timed("saliency"):
             return job.write("saliency", COLUMNS.to_frame())
     rows = slice(job.settings["saliency_samples"])
-    site, position = job.settings["sites"][0], job.settings["positions"][0]
-    layer = reference_layer(job.settings, clean.depth)
+    site, position, layer = reference_place(job.settings, clean.depth)
     name = layer_name(site, position, layer)
     runs = [with_edges(Sample.of(row), position) for row in probed.table[rows].to_dicts()]
     parts = []

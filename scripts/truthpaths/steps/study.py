@@ -11,7 +11,7 @@ from truthpaths.labels.refusals import is_refusal
 from truthpaths.stats import study
 from truthpaths.stats.bootstrap import Bootstrap
 from truthpaths.stats.delta_p import Logits, by_probe
-from truthpaths.stats.layers import reference_layer
+from truthpaths.stats.layers import reference_layer, reference_place
 from truthpaths.stats.measures import Row, measures
 from truthpaths.stats.samples import Probed
 from truthpaths.steps.job import Job
@@ -76,13 +76,12 @@ def self_awareness(job: Job, pair: Pair) -> Iterator[Row]:
     import torch
 
     from truthpaths.stats.awareness import self_awareness
-    from truthpaths.stats.probes import Splits, fit_plain, pathway_labels
+    from truthpaths.stats.gate import fit_gate
+    from truthpaths.stats.probes import Splits
     from truthpaths.store.tensors import Shards, layer_name
 
-    settings = job.settings
-    name = layer_name(settings["sites"][0], settings["positions"][0], pair.layer)
+    name = layer_name(*reference_place(job.settings, pair.probes["plain"].depth))
     clean, knocked_out = (Shards(job.inputs[key])[name] for key in ("clean", "knockout"))
-    wrong = torch.from_numpy(pair.probed.wrong)
-    plain = fit_plain(clean, Splits(pair.probed.folds), wrong, settings["probe"]["C"])
-    anchored = pathway_labels(plain, clean, knocked_out)
-    return self_awareness(clean, plain, anchored, settings["probe"]["tuned_C"], pair.bootstrap)
+    splits, wrong = Splits(pair.probed.folds), torch.from_numpy(pair.probed.wrong)
+    gate = fit_gate(clean, knocked_out, splits, wrong, job.settings["probe"])
+    return self_awareness(clean, gate, pair.bootstrap)
