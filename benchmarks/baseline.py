@@ -129,6 +129,11 @@ def product_rate(device: torch.device | str, dtype: torch.dtype, seconds: float 
 
 
 def product_operations(model: Any, tokens: int, logit_rows: int) -> int:
-    """Operations in a plain dense model's linear layers for `tokens`, and its head for a few."""
-    layers = sum(p.numel() for p in model.get_decoder().layers.parameters() if p.ndim == 2)
-    return 2 * (tokens * layers + logit_rows * model.get_output_embeddings().weight.numel())
+    """The engine's operations in a plain dense model's linear layers, slightly undercounted."""
+
+    def weights(module: Any) -> int:
+        return sum(p.numel() for p in module.parameters() if p.ndim == 2)
+
+    layers = model.get_decoder().layers
+    last_mlp, head = weights(layers[-1].mlp), weights(model.get_output_embeddings())
+    return 2 * (tokens * (weights(layers) - last_mlp) + logit_rows * (last_mlp + head))

@@ -3,13 +3,16 @@
 PYTHONPATH=scripts python benchmarks/probes.py FOLDER
 
 Both sides fit the plain, tuned and shuffled probes in five folds, one layer at a time from disk.
+Ours is one process, as in the workflow. The loop gets one for each core, which suits it best.
 """
 
 import argparse
+import os
 import resource
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from itertools import combinations
 from multiprocessing import get_context
 from pathlib import Path
@@ -26,6 +29,7 @@ from truthpaths.stats.probes import Splits, fit_probes
 from truthpaths.store.tensors import read_tensor, write_tensors
 
 SAMPLES, WIDTH = 4000, 4096
+CORES = len(os.sched_getaffinity(0))
 CHOICES = (0.0001, 0.001, 0.003, 0.01, 0.1)
 Method = Callable[[torch.Tensor, torch.Tensor, np.ndarray, np.ndarray], np.ndarray]
 
@@ -87,15 +91,24 @@ def loop(
     return found
 
 
-def measure(method: Method, paths: list[Path], wrong: np.ndarray) -> np.ndarray:
-    found, wall, cpu = [], time.perf_counter(), time.process_time()
-    for path in paths:
-        clean, after = (read_tensor(path, name).float() for name in ("clean", "knockout"))
-        found.append(method(clean, after, wrong, np.arange(len(wrong)) % FOLDS))
-    wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
-    print(f"{method.__name__}: {wall:.1f} s ({cpu:.1f} s of CPU), {peak:.1f} GB", flush=True)
-    return np.stack(found)
+def on_layer(method: Method, wrong: np.ndarray, path: Path) -> tuple[np.ndarray, float]:
+    """Its probabilities, and the most gigabytes that this process has held."""
+    clean, after = (read_tensor(path, name).float() for name in ("clean", "knockout"))
+    found = method(clean, after, wrong, np.arange(len(wrong)) % FOLDS)
+    return found, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+
+
+def measure(
+    method: Method, paths: list[Path], wrong: np.ndarray, processes: int
+) -> tuple[np.ndarray, float]:
+    """Its probabilities and seconds, with the cores shared out among new processes."""
+    os.environ["OMP_NUM_THREADS"] = str(CORES // processes)
+    start = time.perf_counter()
+    with ProcessPoolExecutor(processes, get_context("spawn")) as pool:
+        found, peaks = zip(*pool.map(partial(on_layer, method, wrong), paths), strict=True)
+    seconds = time.perf_counter() - start
+    print(f"{method.__name__}: {seconds:.0f} s, {processes} × {max(peaks):.1f} GB", flush=True)
+    return np.stack(found), seconds
 
 
 def main() -> None:
@@ -107,9 +120,9 @@ def main() -> None:
     paths = [options.folder / f"{layer}.safetensors" for layer in options.layers]
     for layer, path in zip(options.layers, paths, strict=True):
         write_layer(path, wrong, WIDTH, layer)
-    # A process for each, so that each has its own peak memory.
-    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
-        found, expected = (pool.submit(measure, m, paths, wrong).result() for m in (ours, loop))
+    found, seconds = measure(ours, paths, wrong, processes=1)
+    expected, loop_seconds = measure(loop, paths, wrong, processes=CORES)
+    print(f"{loop_seconds / seconds:.1f} times as fast")
     gap = np.abs(found - expected)
     print(f"Gap in probability: {np.quantile(gap, 0.99):.1e} (99%), {gap.max():.1e} (most)")
 

@@ -68,6 +68,14 @@ def test_finished_answers_cost_nothing_more():
     assert engine.tokens_computed == 2 + sum(map(len, answers.values()))
 
 
+@pytest.mark.parametrize("position", [LIMIT + 1, LIMIT + 2])
+def test_the_last_token_of_a_cut_off_answer_is_fed_only_if_it_is_wanted(position):
+    engine, keep = Engine(tiny_model()), Keep(["mlp"], lambda index, answer: [position])
+    result = generate(engine, [[5, 6, 7]], LIMIT, lambda _: False, keep)
+    assert (len(result.answers[0]), list(result.kept)) == (LIMIT, [(0, position)])
+    assert engine.tokens_computed == position + 1
+
+
 def test_batches_shrink_when_memory_runs_out():
     def cramped():
         def refuse_large(_module, inputs):

@@ -26,6 +26,7 @@ class Keep:
 
     sites: Sequence[str]
     # Given a prompt's index and its finished answer, the positions (in prompt + answer) to keep.
+    # It is asked about every answer, and twice about some.
     choose: Callable[[int, list[int]], Sequence[int]]
     log_probs: bool = False
 
@@ -163,10 +164,18 @@ class _Decoder:
     def _length(self, row: _Row) -> int:
         return len(self.prompts[row.prompt]) + len(row.answer)
 
-    def _drop_finished(self) -> None:
+    def _wanted(self, row: _Row) -> Sequence[int]:
+        return self.keep.choose(row.prompt, row.answer[: self.max_new_tokens]) if self.keep else ()
+
+    def _is_over(self, row: _Row) -> bool:
+        if self.stops(row.answer[-1]) or len(row.answer) > self.max_new_tokens:
+            return True
         # An answer's last token has activations only once it is fed, which takes one more step.
-        limit = self.max_new_tokens + bool(self.sites)
-        over = np.array([self.stops(r.answer[-1]) or len(r.answer) == limit for r in self.rows])
+        last = self._length(row) - 1
+        return len(row.answer) == self.max_new_tokens and last not in self._wanted(row)
+
+    def _drop_finished(self) -> None:
+        over = np.array([self._is_over(row) for row in self.rows])
         if not over.any():
             return
         self._deliver([self.rows[index] for index in np.flatnonzero(over)])
@@ -183,7 +192,7 @@ class _Decoder:
         answers = {row.prompt: row.answer[: self.max_new_tokens] for row in rows}
         places = {}
         for row in rows:
-            for position in self.keep.choose(row.prompt, answers[row.prompt]) if self.keep else ():
+            for position in self._wanted(row):
                 fed = position + 1 - len(self.prompts[row.prompt])
                 if 0 <= fed < len(row.answer):
                     places[row.prompt, position] = (row.slot, fed)
