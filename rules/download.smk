@@ -1,4 +1,4 @@
-# First of all, so that a gated or missing model stops the run before any work is done.
+# First of all, so that a gated or missing model is named before any work is done.
 rule pin_model:
     output:
         pin=PIN,

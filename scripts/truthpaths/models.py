@@ -1,6 +1,7 @@
 """Models on the hub and on disk: pinning one, fetching what is needed, and finding it again."""
 
 import json
+import shlex
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -29,7 +30,7 @@ def pin(model: Model) -> dict[str, Any]:
             pinned["revision"] = resolve_revision(model["id"], revision=model["revision"]).resolved
             # Asked for alone, since a gated model shows its list of files to anyone.
             hf_hub_download(model["id"], "config.json", revision=pinned["revision"])
-        _fetch(pinned, [*DESCRIPTION_FILES, *(["*.py"] if model["trust_remote_code"] else [])])
+        _fetch(pinned, _description(model))
     _check_config(pinned)
     return pinned
 
@@ -70,21 +71,37 @@ def model_folder(model: Model) -> Path:
         return Path(model["id"])
     found = try_to_load_from_cache(model["id"], "config.json", revision=model["revision"])
     if not isinstance(found, str):
-        raise InputError(
-            f"{model['id']} is no longer in the hub's cache. Fetch it again with "
-            f"`hf download {model['id']} --revision {model['revision']}`."
-        )
+        raise _purged(model)
     return Path(found).parent
+
+
+def weights_folder(model: Model) -> Path:
+    """The same, once it is sure to hold the weights too."""
+    folder = model_folder(model)
+    if not model["local"] and not all((folder / name).is_file() for name in _weight_files(folder)):
+        raise _purged(model)
+    return folder
+
+
+def _purged(model: Model) -> InputError:
+    command = ["hf", "download", model["id"], "--revision", model["revision"]]
+    command += [f"--include={pattern}" for pattern in (*_description(model), "model*.safetensors")]
+    return InputError(
+        f"{model['id']} is no longer whole in the hub's cache. Fetch it again with: "
+        + shlex.join(command)
+    )
 
 
 def fetched(model: Model) -> Path:
     """The folder of a model whose revision is a commit. Only what is missing is downloaded."""
     with suppress(InputError):
-        folder = model_folder(model)
-        if all((folder / name).is_file() for name in _weight_files(folder)):
-            return folder
+        return weights_folder(model)
     fetch_weights(pin(model))
     return model_folder(model)
+
+
+def _description(model: Model) -> list[str]:
+    return [*DESCRIPTION_FILES, *(["*.py"] if model["trust_remote_code"] else [])]
 
 
 def _weight_files(folder: Path) -> list[str]:

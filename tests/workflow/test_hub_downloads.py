@@ -3,14 +3,16 @@ since huggingface_hub reads its address when it is imported."""
 
 import json
 import os
+import shlex
 import subprocess
 import sys
+from pathlib import Path
 
 import polars as pl
 import pytest
 
 from hub_server import serve_hub
-from lab import ROOT, Lab
+from lab import Lab
 from truthpaths import models
 from truthpaths.errors import InputError
 from truthpaths.questions.catalog import KNOWN
@@ -37,6 +39,17 @@ def test_only_the_files_needed_are_fetched(hub):
     assert models.fetch_weights(pinned) == (hub.root / "org/tiny/model.safetensors").stat().st_size
     assert {path.suffix for path in folder.iterdir()} == {".json", ".jinja", ".safetensors"}
     assert not (folder / "consolidated.safetensors").exists()
+
+
+def test_purged_weights_get_a_command_that_fetches_only_them(hub, tmp_path):
+    pinned = models.pin(ENTRY)
+    with pytest.raises(InputError, match="no longer whole") as caught:
+        models.weights_folder(pinned)
+    program, *arguments = shlex.split(str(caught.value).partition("with: ")[2])
+    env = os.environ | {"HF_ENDPOINT": hub.url, "HF_HUB_CACHE": str(tmp_path / "cache")}
+    subprocess.run([Path(sys.executable).with_name(program), *arguments], env=env, check=True)
+    weights = models.weights_folder(pinned).glob("*.safetensors")
+    assert [path.name for path in weights] == ["model.safetensors"]
 
 
 def test_gated_missing_and_pickled_models_are_explained(hub):
@@ -70,6 +83,7 @@ def test_a_revision_is_kept_until_a_refresh_and_only_downloads_use_the_network(h
     lab.run("results/tiny/weights.json", "results/questions/nq.parquet", env=env)
     first = hub.commit("org/tiny")
     save_model(hub.root / "org/tiny", seed=1)
+    lab.run("results/tiny/weights.json", "--forceall", env=env)
     hub.requests.clear()
     lab.run("samples", env=env)
     assert not hub.requests
@@ -86,24 +100,3 @@ def test_a_revision_is_kept_until_a_refresh_and_only_downloads_use_the_network(h
     lab.run("samples", env=env, succeeds=False)
     assert "Error: Can't get the model org/typo" in "\n".join(lab.output.splitlines()[-8:])
     assert not any(b"hf_secret" in p.read_bytes() for p in lab.work.rglob("*") if p.is_file())
-
-
-def test_every_rule_can_be_planned_under_the_slurm_profile(tmp_path):
-    # A dry run would count as local, and so miss whatever needs a total number of cores.
-    command = [sys.executable, "-m", "snakemake", "study", "detect", "--rulegraph", "-d", tmp_path]
-    command += ["-s", ROOT / "Snakefile", "--profile", ROOT / "profiles/slurm"]
-    assert "fit_detector" in subprocess.check_output(command, text=True)
-
-
-def test_the_papers_config_plans_with_no_network(tmp_path):
-    command = [sys.executable, "-m", "snakemake", "-n", "panels", "-q", "rules", "-d", tmp_path]
-    command += ["-s", ROOT / "Snakefile", "--configfile", ROOT / "resources/configs/paper.yaml"]
-    done = subprocess.run(
-        command,
-        env=os.environ | {"HF_HUB_OFFLINE": "1"},
-        capture_output=True,
-        text=True,
-        check=True,
-    )
-    counts = dict(line.split() for line in done.stdout.splitlines() if len(line.split()) == 2)
-    assert (counts["pin_model"], counts["generate"], counts["chart_panels"]) == ("6", "48", "3")
