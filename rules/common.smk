@@ -41,8 +41,9 @@ SHARD_LOG = f"{PAIR_LOG}/{{shard}}"
 
 # A model job takes every core, so no two ever share a GPU. The SLURM profile sets its own number.
 MODEL_THREADS = 1024
-# Pairs side by side are faster than threads in one. On a cluster there is no total to share out.
-CORES = workflow.resource_settings.cores
+# Pairs side by side are faster than threads in one. On a cluster there is no total to share out:
+# the node that runs a job reads this again, and must come to the threads that were reserved.
+CORES = None if workflow.remote_exec else workflow.resource_settings.cores
 STATISTICS_THREADS = max(1, min(8, CORES // len(plan.pairs))) if CORES else 4
 
 STARTED = time.time()

@@ -33,6 +33,7 @@ SlurmctldPidFile={folder}/slurmctld.pid
 SlurmdPidFile={folder}/slurmd.pid
 ProctrackType=proctrack/linuxproc
 TaskPlugin=task/none
+TaskProlog={folder}/prolog
 SelectType=select/cons_tres
 SchedulerParameters=batch_sched_delay=0
 SlurmdParameters=config_overrides
@@ -54,6 +55,9 @@ def cluster(tmp_path):
     host = socket.gethostname().split(".")[0]
     os.mknod(tmp_path / "gpu0", stat.S_IFCHR | 0o600, os.stat("/dev/null").st_rdev)  # noqa: PTH116
     (tmp_path / "munge.key").write_bytes(os.urandom(128))
+    # The GPU is a dummy, and a job that knows of it would refuse to run on the CPU.
+    (tmp_path / "prolog").write_text("#!/bin/sh\nprintf 'unset SLURM_%s_GPUS\\n' JOB STEP\n")
+    (tmp_path / "prolog").chmod(0o755)
     files = {
         "slurm.conf": CONFIGURATION.format(host=host, folder=tmp_path),
         "gres.conf": f"Name=gpu File={tmp_path}/gpu0\n",

@@ -68,10 +68,11 @@ def test_resources_follow_the_models_size_grow_on_a_retry_and_can_be_set():
         Path("weights.json").write_text(json.dumps({"bytes": gigabytes * 1e9}))
         return plan(models=[{"id": "a/m", **entry}]).needs("m", Path("weights.json"), attempt)
 
-    assert [needs(size)["gpu"] for size in (2.5, 16, 66, 141)] == [1, 1, 1, 3]
+    assert [needs(size)["gpu"] for size in (2.5, 16, 66, 141)] == [1, 1, 1, 2]
     for resource in ("mem_mb", "runtime"):
         assert needs(2.5)[resource] < needs(141)[resource] < needs(141, attempt=2)[resource]
     assert needs(16, attempt=3)["gpu"] == 2
+    assert needs(141, attempt=3, gpus=4)["gpu"] == 4
     assert needs(16, gpus=0, mem_mb=5, runtime=7) == {"gpu": 0, "mem_mb": 5, "runtime": 7}
 
 

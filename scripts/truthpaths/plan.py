@@ -171,12 +171,13 @@ class Plan:
     def needs(self, model: str, weights: Path, attempt: int) -> dict[str, int]:
         """A model job's GPUs, memory (MB) and time (minutes), from the size of the weights.
 
-        Memory and time grow with each attempt, and GPUs from the third on.
+        Memory and time grow with each attempt, and GPUs from the third on unless they are set.
         """
         entry, gigabytes = self.all_models[model], json.loads(weights.read_text())["bytes"] / 1e9
         gigabytes *= 2 if entry.dtype == "float32" else 1
-        cards = math.ceil((1.15 * gigabytes + 2) / self.config.gpu_gb)
-        cards = cards if entry.gpus is None else entry.gpus
+        # A card's gigabytes are binary ones.
+        cards = math.ceil((1.15 * gigabytes * 1e9 / 2**30 + 2) / self.config.gpu_gb)
+        cards = cards + max(0, attempt - 2) if entry.gpus is None else entry.gpus
         readings = len(self.config.sites) * len(self.config.positions)
         work = self.config.shard_size / 1000
         # Activations take about 0.07 GB × √(GB of weights) for 1,000 samples, and a job holds
@@ -188,7 +189,7 @@ class Plan:
             0.1 if cards else 10
         )
         return {
-            "gpu": cards and cards + max(0, attempt - 2),
+            "gpu": cards,
             "mem_mb": math.ceil(memory * attempt),
             "runtime": math.ceil(minutes * attempt),
         }

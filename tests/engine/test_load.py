@@ -1,7 +1,7 @@
 import pytest
 import torch
 from safetensors.torch import load_file, save_file
-from transformers import AutoConfig
+from transformers import AutoConfig, AutoModelForCausalLM
 
 from tiny import tiny_model
 from truthpaths.engine.architectures import check_architecture, context_limit
@@ -45,6 +45,21 @@ def test_the_stored_dtype_is_not_the_one_computed_in(tmp_path, stored):
     tiny_model().to(stored).save_pretrained(tmp_path)
     expected = torch.bfloat16 if torch.cuda.is_available() else torch.float32
     assert load_engine(tmp_path).dtype == expected
+
+
+def test_a_model_that_overflows_the_gpus_is_not_streamed_from_the_host(tmp_path, monkeypatch):
+    def spread(folder, device_map, **options):
+        assert device_map == "auto"
+        model.hf_device_map = {"model.layers.0": 0, "model.layers.1": "cpu"}
+        return model, {"missing_keys": []}
+
+    model = tiny_model()
+    model.save_pretrained(tmp_path)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "mem_get_info", lambda: (1000, 1000))
+    monkeypatch.setattr(AutoModelForCausalLM, "from_pretrained", spread)
+    with pytest.raises(InputError, match=r"does not fit.*gpu_gb"):
+        load_engine(tmp_path)
 
 
 def test_missing_weights_are_not_left_random(tmp_path):

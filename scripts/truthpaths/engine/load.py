@@ -40,6 +40,11 @@ def load_engine(
         output_loading_info=True,
     )
     model, loading = loaded
+    if device_map and {"cpu", "disk"} & set(getattr(model, "hf_device_map", {}).values()):
+        raise InputError(
+            f"{folder} does not fit in the GPUs that this job has. On a cluster, set `gpu_gb` to "
+            "your cards' memory, or the model's `gpus`. To use the CPU, set CUDA_VISIBLE_DEVICES=."
+        )
     if missing := sorted(loading["missing_keys"]):
         raise InputError(
             f"{folder} lacks {len(missing)} of its model's weights, such as {missing[0]}, which "

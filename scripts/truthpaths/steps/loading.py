@@ -1,5 +1,6 @@
 """A job's model and tokenizer."""
 
+import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
@@ -9,7 +10,8 @@ from tqdm import tqdm
 
 from truthpaths.engine.load import load_engine
 from truthpaths.engine.model import Engine
-from truthpaths.models import model_folder
+from truthpaths.errors import InputError
+from truthpaths.models import model_folder, weights_folder
 from truthpaths.prompts import Prompter
 from truthpaths.steps.job import Job
 from truthpaths.store.files import read_header
@@ -24,12 +26,23 @@ def prompter_for(job: Job, prompt: Mapping[str, Any], role: str = "model") -> Pr
     return Prompter(model_folder(model), prompt, model["chat"], model["trust_remote_code"])
 
 
+def _check_granted_gpus() -> None:
+    """Going on without them would hold the GPUs for hours of work on a few cores."""
+    granted = os.getenv("SLURM_STEP_GPUS") or os.getenv("SLURM_JOB_GPUS")
+    if granted and not torch.cuda.is_available():
+        raise InputError(
+            f"SLURM gave this job a GPU, but torch {torch.__version__} cannot use it. Install a "
+            "CUDA build that suits the node's driver, or give the model `gpus: 0`."
+        )
+
+
 @contextmanager
 def working(job: Job, stage: str, runs: int, role: str = "model") -> Iterator[Engine]:
     """The engine, with a progress bar over `runs`. All that happens inside is timed."""
+    _check_granted_gpus()
     model = pinned(job, role)
     engine = load_engine(
-        model_folder(model), model["dtype"], model["trust_remote_code"], job.hints["batch_tokens"]
+        weights_folder(model), model["dtype"], model["trust_remote_code"], job.hints["batch_tokens"]
     )
     on_gpu = engine.device.type == "cuda"
     facts = {
