@@ -7,10 +7,13 @@ from typing import Any, Protocol
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.attention import SDPBackend
 from transformers import AttentionInterface
 
 # transformers builds no mask for a name that it does not know, so all masking is ours.
 IMPLEMENTATION = "truthpaths"
+# All but cuDNN's, which is compiled anew for each shape, and so for nearly every pass.
+KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.attention import sdpa_kernel
 
 from truthpaths.engine.architectures import TESTED, refusal
-from truthpaths.engine.attention import IMPLEMENTATION, Attention
+from truthpaths.engine.attention import IMPLEMENTATION, KERNELS, Attention
 from truthpaths.engine.tree import Indices
 from truthpaths.matmul import pack_linear_layers
 
@@ -170,6 +171,7 @@ class Engine:
             watching(watched, keep),
             watching(last, stop),
             self.model.get_output_embeddings().register_forward_pre_hook(select),
+            sdpa_kernel(KERNELS),
             suppress(_DeepEnough),
         ):
             logits = self.model(
