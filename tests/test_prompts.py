@@ -7,7 +7,7 @@ from truthpaths.answering import with_given_responses
 from truthpaths.errors import InputError
 from truthpaths.marking import marks
 from truthpaths.prompts import Prompter, widened
-from workbench import PROMPT, TEMPLATE, save_model
+from workbench import PROMPT, TEMPLATE, save_model, save_sentencepiece_model
 
 
 @pytest.fixture(scope="module")
@@ -95,13 +95,33 @@ def test_the_answer_is_sought_after_the_thinking(chat):
     assert chat.answer(ids(chat, "<think>Lima, or")).text is None
 
 
+@pytest.mark.parametrize("chat", [True, False])
+def test_sentencepiece_parts_join_into_the_tokens_of_the_whole_text(tmp_path, chat):
+    prompter = Prompter(save_sentencepiece_model(tmp_path), PROMPT, chat)
+    whole = (
+        "<s> [INST] Be brief.\nWhy? [/INST] So</s> [INST] Sure? [/INST]"
+        if chat
+        else "Q: Why?\nA: So\nSure?"
+    )
+    (prompt,), (answer,) = prompter.prompts(["Why?"]), prompter.given_answers(["So"])
+    expected = prompter.tokenizer(whole, add_special_tokens=not chat).input_ids
+    assert prompt.ids + answer.ids + prompter.follow_up("Sure?") == expected
+    assert expected.count(prompter.tokenizer.bos_token_id) == 1
+    end = prompter.follow_up("Sure?")[0]
+    assert prompter.stops(end)
+    assert prompter.answer([*answer.ids, end]).text == "So"
+
+
+@pytest.mark.parametrize("save", [save_model, save_sentencepiece_model])
 @pytest.mark.parametrize("generated", [True, False])
-def test_exact_tokens_cover_characters_that_span_several_tokens(chat, generated):
+def test_exact_tokens_cover_characters_that_span_several_tokens(tmp_path, save, generated):
+    chat = Prompter(save(tmp_path), PROMPT)
     question = {"question": "What is the capital of 日本?", "response": "It is 東京, of course."}
     given = {"subject": "日本", "relation": "capital", "exact_answer": "東京"}
     (row,) = with_given_responses(chat, [question | given])
     if generated:
-        row["answer_offsets"] = chat.answer([*row["answer_ids"], 1]).offsets
+        end = chat.tokenizer.eos_token_id
+        row["answer_offsets"] = chat.answer([*row["answer_ids"], end]).offsets
     found, tokens = marks(row), row["prompt_ids"] + row["answer_ids"]
     texts = [
         chat.tokenizer.decode([tokens[p] for p in found[f"{part}_positions"]]).strip()

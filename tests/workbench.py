@@ -3,9 +3,10 @@
 import csv
 import json
 import random
+from string import ascii_letters
 
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
-from transformers import PreTrainedTokenizerFast
+from transformers import LlamaTokenizer, PreTrainedTokenizerFast
 
 from tiny import tiny_model
 
@@ -47,6 +48,22 @@ def write_csv(path, rows):
             writer.writerow(
                 {k: json.dumps(v) if isinstance(v, list) else v for k, v in row.items()}
             )
+
+
+def save_sentencepiece_model(folder):
+    """Mistral's kind: a text opens with a space, and rare characters fall back to their bytes."""
+    pieces = ["<unk>", "<s>", "</s>", *(f"<0x{byte:02X}>" for byte in range(256))]
+    pieces += ["▁", *map(chr, range(33, 127))]
+    merges = [("▁", letter) for letter in ascii_letters]
+    vocabulary = {piece: id_ for id_, piece in enumerate([*pieces, *map("".join, merges)])}
+    template = (
+        "{{ bos_token }}{% for m in messages %}{% if m.role == 'user' %} [INST] {{ m.content }} "
+        "[/INST]{% else %} {{ m.content }}{{ eos_token }}{% endif %}{% endfor %}"
+    )
+    tokenizer = LlamaTokenizer(vocabulary, merges, add_bos_token=True, chat_template=template)
+    tokenizer.save_pretrained(folder)
+    tiny_model(vocab_size=len(tokenizer), eos_token_id=2).save_pretrained(folder)
+    return folder
 
 
 def save_model(folder, template=TEMPLATE, seed=0, **config):

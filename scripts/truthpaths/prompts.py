@@ -142,7 +142,9 @@ class Prompter:
 
     def follow_up(self, request: str) -> list[int]:
         """The tokens that close an answer and put another request."""
-        return self._encode([self._render(request).split(_ANSWER)[1]])[0][0]
+        # After a word, since SentencePiece would open a text of its own with a space.
+        (word, _), (ids, _) = self._encode(["a", "a" + self._render(request).split(_ANSWER)[1]])
+        return ids[len(word) :]
 
     def given_answers(self, responses: Sequence[str]) -> list[Answer]:
         """Tokens for responses that the model did not generate here."""
