@@ -53,7 +53,7 @@ def main() -> None:
         rows = []
         for (dataset,), own in timings.group_by("dataset", maintain_order=True):
             samples = results.table("samples", name, dataset)
-            steps = (samples["answer_ids"].list.len() + 1).clip(upper_bound=limit).sum()
+            steps = int((samples["answer_ids"].list.len() + 1).clip(upper_bound=limit).sum())
             row = {"dataset": dataset, **own.select(pl.sum("seconds", "tokens")).row(0, named=True)}
             row["at_limit"] = baseline.product_operations(model, row["tokens"], steps) / rate
             for size in options.batch_sizes:
