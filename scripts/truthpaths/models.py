@@ -57,7 +57,7 @@ def fetch_weights(model: Model) -> int:
     names = _weight_files(folder)
     if not model["local"]:
         _fetch(model, names)
-    if missing := [name for name in names if not (folder / name).is_file()]:
+    if missing := _missing_weights(folder):
         raise InputError(
             f"{model['id']} has no {missing[0]}. Only safetensors weights are loaded, since "
             "pickled ones can run code. Save it with `save_pretrained`, and name that folder."
@@ -78,7 +78,7 @@ def model_folder(model: Model) -> Path:
 def weights_folder(model: Model) -> Path:
     """The same, once it is sure to hold the weights too."""
     folder = model_folder(model)
-    if not model["local"] and not all((folder / name).is_file() for name in _weight_files(folder)):
+    if not model["local"] and _missing_weights(folder):
         raise _purged(model)
     return folder
 
@@ -109,6 +109,10 @@ def _weight_files(folder: Path) -> list[str]:
         return [SINGLE_FILE]
     index = json.loads((folder / INDEX).read_text(encoding="utf-8"))
     return sorted(set(index["weight_map"].values()))
+
+
+def _missing_weights(folder: Path) -> list[str]:
+    return [name for name in _weight_files(folder) if not (folder / name).is_file()]
 
 
 def _fetch(model: Model, patterns: Sequence[str]) -> None:

@@ -14,20 +14,10 @@ PAPER = ("--configfile", ROOT / "resources/configs/paper.yaml")
 
 
 def planned(folder, *arguments):
-    command = [
-        sys.executable,
-        "-m",
-        "snakemake",
-        *arguments,
-        "-d",
-        folder,
-        "-s",
-        ROOT / "Snakefile",
-    ]
+    command = [sys.executable, "-m", "snakemake", *arguments]
+    command += ["-d", folder, "-s", ROOT / "Snakefile"]
     env = os.environ | {"HF_HUB_OFFLINE": "1"}
-    return subprocess.check_output(
-        command, cwd=folder, env=env, text=True, stderr=subprocess.STDOUT
-    )
+    return subprocess.check_output(command, env=env, text=True, stderr=subprocess.STDOUT)
 
 
 def threads_by_rule(plan):

@@ -26,7 +26,6 @@ class Keep:
 
     sites: Sequence[str]
     # Given a prompt's index and its finished answer, the positions (in prompt + answer) to keep.
-    # It is asked about every answer, and twice about some.
     choose: Callable[[int, list[int]], Sequence[int]]
     log_probs: bool = False
 
@@ -45,6 +44,7 @@ class _Row:
     slot: int  # its place in the history, which stays when the row moves
     answer: list[int] = field(default_factory=list)
     log_probs: list[float] = field(default_factory=list)
+    wanted: Sequence[int] | None = None  # the positions to keep, once the answer is finished
 
 
 @torch.inference_mode()
@@ -165,7 +165,10 @@ class _Decoder:
         return len(self.prompts[row.prompt]) + len(row.answer)
 
     def _wanted(self, row: _Row) -> Sequence[int]:
-        return self.keep.choose(row.prompt, row.answer[: self.max_new_tokens]) if self.keep else ()
+        if row.wanted is None:
+            answer = row.answer[: self.max_new_tokens]
+            row.wanted = self.keep.choose(row.prompt, answer) if self.keep else ()
+        return row.wanted
 
     def _is_over(self, row: _Row) -> bool:
         if self.stops(row.answer[-1]) or len(row.answer) > self.max_new_tokens:

@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.attention import sdpa_kernel
+from torch.utils.hooks import RemovableHandle
 
 from truthpaths.engine.architectures import TESTED, refusal
 from truthpaths.engine.attention import IMPLEMENTATION, KERNELS, Attention
@@ -65,18 +66,24 @@ def watching(modules: Sequence[nn.Module], see: Callable[[int, Tensor], None]) -
         yield
 
 
-@contextmanager
-def _only_on(mlp: nn.Module, rows: Tensor, tokens: int) -> Iterator[None]:
-    """Have an MLP compute only these rows of a pass, and give zeros for the others."""
+def _narrowed(module: nn.Module, rows: Tensor) -> RemovableHandle:
+    """A context in which the module gets only these rows of a pass."""
 
     def narrow(_module: nn.Module, inputs: tuple[Tensor]) -> Tensor:
         return inputs[0].index_select(1, rows.to(inputs[0].device))
+
+    return module.register_forward_pre_hook(narrow)
+
+
+@contextmanager
+def _only_on(mlp: nn.Module, rows: Tensor, tokens: int) -> Iterator[None]:
+    """Have an MLP compute only these rows of a pass, and give zeros for the others."""
 
     def widen(_module: nn.Module, _inputs: Any, output: Tensor) -> Tensor:
         zeros = output.new_zeros(1, tokens, output.shape[2])
         return zeros.index_copy_(1, rows.to(output.device), output)
 
-    with mlp.register_forward_pre_hook(narrow), mlp.register_forward_hook(widen):
+    with _narrowed(mlp, rows), mlp.register_forward_hook(widen):
         yield
 
 
@@ -158,9 +165,6 @@ class Engine:
         def stop(_index: int, _output: Tensor) -> None:
             raise _DeepEnough
 
-        def select(_head: nn.Module, inputs: tuple[Tensor]) -> Tensor:
-            return inputs[0].index_select(1, scored.to(inputs[0].device))
-
         logits = torch.empty(0, 0)
         last = [] if len(logit_rows) else [self._sites["residual"][depth - 1]]
         # No other token reads what the last MLP gives. Untested ones may take more than the rows.
@@ -170,7 +174,7 @@ class Engine:
             _only_on(last_mlp, needed, len(tokens)) if sparing else nullcontext(),
             watching(watched, keep),
             watching(last, stop),
-            self.model.get_output_embeddings().register_forward_pre_hook(select),
+            _narrowed(self.model.get_output_embeddings(), scored),
             sdpa_kernel(KERNELS),
             suppress(_DeepEnough),
         ):
